@@ -36,6 +36,8 @@ type Result struct {
 	CPUCopiedBytes int
 	Latency        Latency
 	Detections     []kernels.Detection
+	// Skipped names the stages that left this frame out, and so found nothing in it.
+	Skipped []string
 	// A sink of images gets one of these, as its [View] says.
 	Image Image
 	Frame Frame
