@@ -11,6 +11,7 @@ import (
 
 // Constants of cuda.h and cudaEGL.h.
 const (
+	attributeProcessors   = 16
 	attributeIntegrated   = 18
 	attributeHostRegister = 99
 
@@ -19,6 +20,7 @@ const (
 	streamNonBlocking     = 1
 	captureThreadLocal    = 1
 	eventRecordExternal   = 1
+	eventDisableTiming    = 2
 
 	jitErrorLog     = 5
 	jitErrorLogSize = 6
@@ -141,6 +143,7 @@ var (
 	cuStreamCreate      = required("cuStreamCreate")
 	cuStreamDestroy     = required("cuStreamDestroy_v2")
 	cuStreamSynchronize = required("cuStreamSynchronize")
+	cuStreamWaitEvent   = required("cuStreamWaitEvent")
 	cuEventCreate       = required("cuEventCreate")
 	cuEventDestroy      = required("cuEventDestroy_v2")
 	cuEventRecord       = required("cuEventRecord")

@@ -32,6 +32,8 @@ func TestABI(t *testing.T) {
 			"CU_STREAM_NON_BLOCKING":                      streamNonBlocking,
 			"CU_STREAM_CAPTURE_MODE_THREAD_LOCAL":         captureThreadLocal,
 			"CU_EVENT_RECORD_EXTERNAL":                    eventRecordExternal,
+			"CU_EVENT_DISABLE_TIMING":                     eventDisableTiming,
+			"CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT":    attributeProcessors,
 			"CU_JIT_ERROR_LOG_BUFFER":                     jitErrorLog,
 			"CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES":          jitErrorLogSize,
 			"CU_LAUNCH_PARAM_END_AS_INT":                  launchParamEnd,

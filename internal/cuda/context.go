@@ -111,6 +111,7 @@ type Device struct {
 	Version      int  // 1000 times the driver's major CUDA version plus 10 times the minor
 	Integrated   bool // shares the host's memory
 	HostRegister bool // can pin memory that it did not allocate
+	Processors   int  // streaming multiprocessors
 }
 
 var assumeIntegrated atomic.Bool
@@ -122,12 +123,13 @@ func AssumeIntegrated(on bool) { assumeIntegrated.Store(on) }
 // Device queries the GPU.
 func (c *Context) Device() (Device, error) {
 	var name [256]byte
-	var version, integrated, hostRegister int32
+	var version, integrated, hostRegister, processors int32
 	err := errors.Join(
 		cuDeviceGetName.callPointers(uintptr(unsafe.Pointer(&name)), uintptr(len(name)), c.device),
 		cuDriverGetVersion.callPointers(uintptr(unsafe.Pointer(&version))),
 		cuDeviceGetAttribute.callPointers(uintptr(unsafe.Pointer(&integrated)), attributeIntegrated, c.device),
 		cuDeviceGetAttribute.callPointers(uintptr(unsafe.Pointer(&hostRegister)), attributeHostRegister, c.device),
+		cuDeviceGetAttribute.callPointers(uintptr(unsafe.Pointer(&processors)), attributeProcessors, c.device),
 	)
-	return Device{unix.ByteSliceToString(name[:]), int(version), integrated != 0 || assumeIntegrated.Load(), hostRegister != 0}, err
+	return Device{unix.ByteSliceToString(name[:]), int(version), integrated != 0 || assumeIntegrated.Load(), hostRegister != 0, int(processors)}, err
 }

@@ -1,26 +1,57 @@
 // What zerocam's kernels need of CUDA, written on clang's builtins so that they
 // compile without a CUDA toolkit. The tests' stand-in for the driver defines the
-// same names for the host, and runs the same kernels one thread at a time.
+// same names for the host, and runs the same kernels one thread at a time: each
+// up to its next sync_block.
 #pragma once
 
 typedef unsigned char u8;
 typedef unsigned short u16;
 typedef unsigned int u32;
 typedef unsigned long long u64;
+#ifdef __clang__
+typedef float Float4 __attribute__((ext_vector_type(4)));
+#else
+typedef float Float4 __attribute__((vector_size(16)));
+#endif
 
 #ifdef __CUDA__
 #define KERNEL extern "C" __global__ void
 #define DEVICE __attribute__((device, always_inline)) inline
+#define SHARED __attribute__((shared))
 
 // read_only loads from memory that no thread of this launch writes.
 DEVICE u32 read_only(const u8 *p) { return __nvvm_ldg_uc(p); }
 DEVICE u32 read_only(const u32 *p) { return __nvvm_ldg_ui(p); }
+
+DEVICE float read_only(const float *p) { return __nvvm_ldg_f(p); }
+DEVICE Float4 read_only(const Float4 *p) { return __nvvm_ldg_f4(p); }
+
+// sync_block waits for all the block's threads that have not returned.
+DEVICE void sync_block() { __nvvm_bar_sync(0); }
+
+// These are within a few units in the last place.
+DEVICE float fast_exp(float x) { return __nvvm_ex2_approx_ftz_f(x * 1.44269504f); }
+DEVICE float fast_log(float x) { return __nvvm_lg2_approx_f(x) * 0.69314718f; }
+DEVICE float fast_divide(float a, float b) { return __nvvm_div_approx_ftz_f(a, b); }
+
+DEVICE float square_root(float x) { return __nvvm_sqrt_rn_f(x); }
+DEVICE u16 float_to_half(float x) {
+  u16 half;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half) : "f"(x));
+  return half;
+}
+DEVICE float half_to_float(u16 half) {
+  float x;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(x) : "h"(half));
+  return x;
+}
 
 DEVICE void trap() { asm volatile("trap;"); }
 
 DEVICE int atomic_add(int *p, int v) { return __nvvm_atom_add_gen_i(p, v); }
 DEVICE void atomic_min(int *p, int v) { __nvvm_atom_min_gen_i(p, v); }
 DEVICE void atomic_max(int *p, int v) { __nvvm_atom_max_gen_i(p, v); }
+DEVICE void atomic_max(u64 *p, u64 v) { __nvvm_atom_max_gen_ull(p, v); }
 DEVICE int atomic_cas(int *p, int expected, int v) { return __nvvm_atom_cas_gen_i(p, expected, v); }
 
 // The warp functions need blocks whose width is a multiple of 32, and all 32
@@ -45,4 +76,6 @@ DEVICE int thread_y() { return blockIdx.y * blockDim.y + threadIdx.y; }
 template <class T> DEVICE T least(T a, T b) { return a < b ? a : b; }
 template <class T> DEVICE T most(T a, T b) { return a > b ? a : b; }
 template <class T> DEVICE T apart(T a, T b) { return a > b ? a - b : b - a; }
+DEVICE u32 float_bits(float x) { return __builtin_bit_cast(u32, x); }
+DEVICE float bits_float(u32 bits) { return __builtin_bit_cast(float, bits); }
 DEVICE int clamp(int v, int low, int high) { return least(most(v, low), high); }

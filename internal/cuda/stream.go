@@ -49,6 +49,15 @@ func (c *Context) NewEvent() (*Event, error) {
 	return &Event{handle: handle}, err
 }
 
+// NewSignal returns an event that only orders streams, also during a capture.
+func (c *Context) NewSignal() (*Event, error) {
+	handle, err := c.create(cuEventCreate, cuEventDestroy, eventDisableTiming)
+	return &Event{handle: handle}, err
+}
+
+// WaitFor holds later work back until the event, as it was last recorded, has passed.
+func (s Stream) WaitFor(e *Event) error { return cuStreamWaitEvent.call(uintptr(s), e.handle, 0) }
+
 // Record queues an event.
 func (s Stream) Record(e *Event) error { return cuEventRecord.call(e.handle, uintptr(s)) }
 

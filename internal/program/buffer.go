@@ -17,6 +17,9 @@ type Buffer struct {
 // frame, so call it for each frame.
 func (b *Buffer) Bytes() []byte { return b.host }
 
+// Device returns the memory's address on the GPU.
+func (b *Buffer) Device() uint64 { return b.device }
+
 // Image is a frame's pixels at some point of a program.
 type Image struct {
 	Layout     pixfmt.Layout
@@ -25,6 +28,7 @@ type Image struct {
 	// Tuning holds what the kernels have learned about a raw sensor's frames. It is
 	// nil if nothing is learned.
 	Tuning *Buffer
+	Origin *Origin // nil unless a remap made it
 }
 
 // hostBytes returns zeroed Go memory that is aligned for any number.

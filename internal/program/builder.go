@@ -25,13 +25,18 @@ type step struct {
 	launches []launch       // on the GPU
 	runs     []func() error // on the CPU
 	reports  []func([]Detection) []Detection
+	gate
 }
 
+// launch is a kernel, or else a function that queues work.
 type launch struct {
-	entry       string
-	kernel      cuda.Kernel
-	grid, block [3]int
-	args        []any
+	entry          string
+	kernel         cuda.Kernel
+	threads, block [2]int
+	args           []any
+
+	queue func(cuda.Stream) error
+	live  bool // queue cannot be captured
 }
 
 // OnGPU tells whether the stage must call Launch, or else Run.
@@ -111,13 +116,10 @@ func (b *Builder) Launch(ptx, entry string, threads, block [2]int, args ...any) 
 	case b.err != nil:
 	case !b.OnGPU():
 		b.fail(errors.New("the stage launches a CUDA kernel, but the backend is cpu"))
-	case min(threads[0], threads[1], block[0], block[1]) < 1:
-		b.fail(fmt.Errorf("kernel %s: %v threads in blocks of %v: each must be at least 1", entry, threads, block))
 	default:
 		kernel, err := b.program.gpu.Kernel(ptx, entry)
 		b.fail(err)
-		grid := [3]int{(threads[0]-1)/block[0] + 1, (threads[1]-1)/block[1] + 1, 1}
-		b.step.launches = append(b.step.launches, launch{entry, kernel, grid, [3]int{block[0], block[1], 1}, args})
+		b.record(launch{entry: entry, kernel: kernel, threads: threads, block: block, args: args})
 	}
 }
 

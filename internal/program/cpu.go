@@ -15,8 +15,12 @@ func (p *Program) runOnCPU(slot int, r *Readback, pixels *Pixels) error {
 		}
 	}
 	p.timings = p.timings[:0]
-	for _, s := range p.steps {
-		if err := p.runTimed(s); err != nil {
+	for i, s := range p.steps {
+		err := p.decide(i)
+		if err == nil && !s.skipped {
+			err = p.runTimed(s)
+		}
+		if err != nil {
 			return err
 		}
 	}

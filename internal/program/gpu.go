@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"strings"
 	"sync/atomic"
 
 	"github.com/zerocam/zerocam/internal/cuda"
@@ -58,63 +57,17 @@ func (p *Program) queueFrame(slot int, readback *Readback, pixels *Pixels) error
 	}
 	// The upload is outside the graph: it starts at once, and the cost of
 	// launching the rest hides behind it.
-	var err error
-	if v.graph != 0 {
-		err = p.replayGraph(v.graph)
-	} else {
-		err = p.queueSteps(v, p.stream.Record)
-	}
+	err := p.queueSegments(v)
 	if r.downloaded = readback != nil; err != nil || readback == nil {
 		return err
 	}
-	if err := cmp.Or(p.queueReadback(slot, readback, pixels), p.stream.Record(r.done)); err != nil {
-		return stageError(downloadName, err)
-	}
-	return nil
-}
-
-// replayGraph names all the stages in an error, as they are launched as one.
-func (p *Program) replayGraph(graph cuda.Graph) error {
-	err := p.stream.Replay(graph)
-	if err == nil || len(p.steps) == 0 {
-		return err
-	}
-	names := make([]string, len(p.steps))
-	for i, s := range p.steps {
-		names[i] = s.name
-	}
-	return stageError(strings.Join(names, "+"), err)
+	return cmp.Or(p.queueReadback(slot, readback, pixels), downloadError(p.stream.Record(r.done)))
 }
 
 func (p *Program) queueUpload(slot int, v *variant) error {
 	for i, buffer := range p.slots[slot] {
 		if err := buffer.Upload(uintptr(p.stream), v.input[i]); err != nil {
 			return err
-		}
-	}
-	return nil
-}
-
-func (p *Program) queueSteps(v *variant, record func(*cuda.Event) error) error {
-	if err := record(p.replay.marks[0]); err != nil {
-		return err
-	}
-	for i, launches := range v.steps {
-		err := p.queueLaunches(launches)
-		if err == nil {
-			err = record(p.replay.marks[i+1])
-		}
-		if err != nil {
-			return stageError(p.steps[i].name, err)
-		}
-	}
-	return nil
-}
-
-func (p *Program) queueLaunches(launches []packedLaunch) error {
-	for _, l := range launches {
-		if err := p.stream.Launch(l.Launch); err != nil {
-			return fmt.Errorf("kernel %s: %w", l.entry, err)
 		}
 	}
 	return nil
@@ -131,7 +84,9 @@ func (p *Program) readEvents() (err error) {
 		span(uploadName, r.start, r.marks[0])
 	}
 	for i, s := range p.steps {
-		span(s.name, r.marks[i], r.marks[i+1])
+		if !s.skipped {
+			span(s.name, r.marks[i], r.marks[i+1])
+		}
 	}
 	if r.downloaded {
 		span(downloadName, r.marks[len(p.steps)], r.done)

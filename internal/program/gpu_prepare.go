@@ -2,7 +2,6 @@ package program
 
 import (
 	_ "embed"
-	"fmt"
 	"slices"
 
 	"github.com/zerocam/zerocam/dmabuf"
@@ -43,14 +42,8 @@ func (r *replay) variantOf(slot int) int {
 
 // variant is the steps' launches with their arguments packed for one input.
 type variant struct {
-	input []uint64
-	steps [][]packedLaunch
-	graph cuda.Graph // 0 for plain launches
-}
-
-type packedLaunch struct {
-	entry string
-	*cuda.Launch
+	input    []uint64
+	segments []*segment
 }
 
 func (p *Program) openGPU() (err error) {
@@ -137,37 +130,12 @@ func (p *Program) prepareProgress() error {
 	return nil
 }
 
-func (p *Program) prepareVariant(v *variant, plain bool) (err error) {
-	v.steps = make([][]packedLaunch, len(p.steps))
-	for i, s := range p.steps {
-		if v.steps[i], err = p.pack(v, i, s); err != nil {
-			return err
+func (p *Program) prepareVariant(v *variant, plain bool) error {
+	err := p.divide(v)
+	for _, s := range v.segments {
+		if err == nil && !plain && !s.tasks[0].live {
+			s.graph, err = p.gpu.Capture(p.stream, func() error { return p.queueTasks(s.tasks, p.stream.RecordInGraph) })
 		}
-	}
-	if !plain {
-		v.graph, err = p.gpu.Capture(p.stream, func() error { return p.queueSteps(v, p.stream.RecordInGraph) })
 	}
 	return err
-}
-
-// pack readies the launches of the step with the given index for a variant.
-func (p *Program) pack(v *variant, index int, s *step) (packed []packedLaunch, err error) {
-	for i, buffer := range p.input.Buffers {
-		buffer.device = v.input[i]
-	}
-	launches := s.launches
-	if index > 0 && len(launches) > 0 {
-		// The host notes step 0 itself, which spares the first stage a launch.
-		note := p.replay.noter
-		note.args = []any{note.args[0], uint32(index)}
-		launches = append([]launch{note}, launches...)
-	}
-	for _, l := range launches {
-		args, err := packArgs(l.args)
-		if err != nil {
-			return nil, stageError(s.name, fmt.Errorf("kernel %s: %w", l.entry, err))
-		}
-		packed = append(packed, packedLaunch{l.entry, cuda.NewLaunch(l.kernel, l.grid, l.block, args)})
-	}
-	return packed, nil
 }

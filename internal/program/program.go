@@ -23,7 +23,9 @@ type Options struct {
 	GPU    bool
 	// PlainLaunches does without CUDA graphs.
 	PlainLaunches bool
-	Log           *zap.Logger
+	// RequireZeroCopy refuses a stage that would move its data through the CPU.
+	RequireZeroCopy bool
+	Log             *zap.Logger
 }
 
 // Timing is how long one part of the last frame took.
@@ -41,6 +43,12 @@ type Program struct {
 	steps   []*step
 	timings []Timing
 
+	zeroCopy bool
+	releases []func() error
+	// found holds the frame's detections, from as many steps as collected says.
+	found     []Detection
+	collected int
+
 	crew      *crew  // on the CPU
 	ownOutput []byte // nil if the output is the input
 
@@ -56,7 +64,7 @@ func New(options Options) (*Program, error) {
 	if i, err := Check(options.Layout, options.Stages); err != nil {
 		return nil, stageError(options.Stages[i].Name(), err)
 	}
-	p := &Program{log: options.Log, slots: options.Slots, input: Image{Layout: options.Layout}}
+	p := &Program{log: options.Log, zeroCopy: options.RequireZeroCopy, slots: options.Slots, input: Image{Layout: options.Layout}}
 	for range options.Slots[0] {
 		p.input.Buffers = append(p.input.Buffers, new(Buffer))
 	}
@@ -126,21 +134,11 @@ func (p *Program) Size() (width, height int) {
 // output as RGB, and filling pixels with it is part of the frame's time. When Run
 // returns, even with an error, nothing reads the slot any more.
 func (p *Program) Run(slot int, r *Readback, pixels *Pixels) error {
+	p.found, p.collected = p.found[:0], 0
 	if p.gpu != nil {
 		return p.gpu.Do(func() error { return p.runOnGPU(slot, r, pixels) })
 	}
 	return p.runOnCPU(slot, r, pixels)
-}
-
-// AppendDetections appends what the last frame's stages found. Call it once
-// after each Run.
-func (p *Program) AppendDetections(found []Detection) []Detection {
-	for _, s := range p.steps {
-		for _, report := range s.reports {
-			found = report(found)
-		}
-	}
-	return found
 }
 
 // Timings returns the last frame's times, valid until the next Run. It is apart
@@ -154,12 +152,16 @@ func (p *Program) Timings() ([]Timing, error) {
 }
 
 // Close frees the program.
-func (p *Program) Close() error {
+func (p *Program) Close() (err error) {
+	for _, release := range slices.Backward(p.releases) {
+		err = errors.Join(err, release())
+	}
+	p.releases = nil
 	if p.crew != nil {
 		p.crew.stop()
 	}
 	if p.gpu != nil {
-		return p.gpu.Close()
+		err = errors.Join(err, p.gpu.Close())
 	}
-	return nil
+	return err
 }

@@ -22,7 +22,7 @@ type Readback struct {
 }
 
 type readbackVariant struct {
-	launches []packedLaunch
+	launches []task
 	sources  []uint64
 }
 
@@ -72,28 +72,35 @@ func (p *Program) Read(slot int, r *Readback, pixels *Pixels) error {
 	}
 	return p.gpu.Do(func() error {
 		atomic.StoreUint32(p.replay.progress, uint32(len(p.steps)))
-		err := cmp.Or(p.queueReadback(slot, r, pixels), p.stream.Wait())
+		err := cmp.Or(p.queueReadback(slot, r, pixels), downloadError(p.stream.Wait()))
 		switch {
 		case cuda.IsFatal(err):
 			// Nothing here runs a user's kernel, so the fault is another camera's.
-			return bystander(stageError(downloadName, err))
+			return bystander(err)
 		case err != nil:
-			return stageError(downloadName, err)
+			return err
 		}
 		pixels.settle()
 		return nil
 	})
 }
 
+func downloadError(err error) error {
+	if err != nil {
+		return stageError(downloadName, err)
+	}
+	return nil
+}
+
 func (p *Program) queueReadback(slot int, r *Readback, pixels *Pixels) error {
 	v := r.variants[p.replay.variantOf(slot)]
-	if err := p.queueLaunches(v.launches); err != nil {
+	if err := p.queueTasks(v.launches, nil); err != nil {
 		return err
 	}
 	rest := pixels.target()
 	for i, source := range v.sources {
 		if err := p.stream.Download(rest[:r.Sizes[i]], source); err != nil {
-			return err
+			return downloadError(err)
 		}
 		rest = rest[r.Sizes[i]:]
 	}

@@ -10,3 +10,17 @@ KERNEL probe_counter(const u8 *rgb, u8 *out, int stride, int height) {
 KERNEL probe_fault(int *frames, int fatal_frame) {
   if ((*frames)++ == fatal_frame) trap();
 }
+
+// probe_increment adds 1 if each thread saw its neighbour's writes across barriers.
+KERNEL probe_increment(int *count) {
+  SHARED int ring[64];
+  int me = threadIdx.x, passed = me;
+  for (int round = 0; round < 3; round++) {
+    ring[me] = passed;
+    sync_block();
+    passed = ring[(me + 1) % 64];
+    sync_block();
+  }
+  if (passed != (me + 3) % 64) trap();
+  if (me == 0) ++*count;
+}

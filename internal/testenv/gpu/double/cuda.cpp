@@ -13,6 +13,13 @@ struct Stream {
   bool spoilt = false;
 };
 
+struct Event {
+  bool timed;
+  double millis = 0;
+  Stream *stream = nullptr;  // where it was last recorded
+  Work *capture = nullptr;
+};
+
 struct Resource {
   EglImage *image;
   char *bytes;
@@ -54,6 +61,17 @@ static int queue(Stream *stream, std::function<void()> work) {
   (stream->capture ? *stream->capture : stream->queued).push_back(work);
   return 0;
 }
+
+static int drain(Stream *stream) {
+  EXPECT(objects.count(stream) && !stream->capture);
+  for (auto &work : stream->queued)
+    if (!sticky_error) work();
+  stream->queued.clear();
+  return sticky_error;
+}
+
+// joined holds the streams that a wait has drawn into another's capture.
+static std::set<Stream *> joined;
 
 // seen returns what the GPU reaches at a range, or null if it knows no such range.
 static char *seen(char *address, size_t size) {
@@ -108,8 +126,8 @@ int cuDriverGetVersion(int *version) { return *version = 12000, injected(__func_
 int cuDeviceGet(int *device, int) { return *device = 0, injected(__func__); }
 int cuDeviceGetName(char *name, int size, int) { return snprintf(name, size, "driver double"), injected(__func__); }
 int cuDeviceGetAttribute(int *value, int attribute, int) {
-  EXPECT(attribute == 18 || attribute == 99);
-  *value = attribute == 18 ? quirk("integrated") : !quirk("no-host-register");
+  EXPECT(attribute == 16 || attribute == 18 || attribute == 99);
+  *value = attribute == 16 ? 2 : attribute == 18 ? quirk("integrated") : !quirk("no-host-register");
   return injected(__func__);
 }
 int cuDevicePrimaryCtxRetain(void **context, int) {
@@ -209,38 +227,50 @@ int cuStreamSynchronize(Stream *stream) {
   const char *hang = getenv("ZEROCAM_DOUBLE_HANG");
   while (hang && access(hang, F_OK) == 0) usleep(1000);
   ENTER;
-  EXPECT(objects.count(stream) && !stream->capture);
-  for (auto &work : stream->queued)
-    if (!sticky_error) work();
-  stream->queued.clear();
-  return sticky_error;
+  return drain(stream);
 }
 
-int cuEventCreate(double **out, unsigned) { ENTER; return create(out); }
-int cuEventDestroy_v2(double *event) { ENTER; return destroy(event); }
-static int record(double *event, Stream *stream) {
+int cuEventCreate(Event **out, unsigned flags) { ENTER; return create(out, Event{flags != 2}); }
+int cuEventDestroy_v2(Event *event) { ENTER; return destroy(event); }
+static int record(Event *event, Stream *stream) {
+  event->stream = stream, event->capture = stream->capture;
+  if (!event->timed) return 0;
   return queue(stream, [=] {
     timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
-    *event = now.tv_sec * 1e3 + now.tv_nsec / 1e6;
+    event->millis = now.tv_sec * 1e3 + now.tv_nsec / 1e6;
   });
 }
-int cuEventRecord(double *event, Stream *stream) { ENTER; EXPECT(!stream->capture); return record(event, stream); }
-int cuEventRecordWithFlags(double *event, Stream *stream, unsigned flags) {
+int cuEventRecord(Event *event, Stream *stream) {
+  ENTER;
+  EXPECT(!stream->capture || !event->timed);
+  return record(event, stream);
+}
+int cuEventRecordWithFlags(Event *event, Stream *stream, unsigned flags) {
   ENTER;
   EXPECT(stream->capture && flags == 1);
   return record(event, stream);
 }
-int cuEventElapsedTime(float *millis, double *start, double *end) {
+int cuEventElapsedTime(float *millis, Event *start, Event *end) {
   ENTER;
-  EXPECT(*start > 0 && *end >= *start);
-  return *millis = *end - *start, 0;
+  EXPECT(start->millis > 0 && end->millis >= start->millis);
+  return *millis = end->millis - start->millis, 0;
+}
+int cuStreamWaitEvent(Stream *stream, Event *event, unsigned flags) {
+  ENTER;
+  EXPECT(flags == 0 && objects.count(stream) && objects.count(event) && event->stream);
+  EXPECT(!stream->capture || stream->capture == event->capture);
+  if (!event->capture) return drain(event->stream);
+  if (!stream->capture) stream->capture = event->capture, joined.insert(stream);
+  return 0;
 }
 
 int cuStreamBeginCapture_v2(Stream *stream, int mode) { ENTER; EXPECT(mode == 1); return create(&stream->capture); }
 int cuStreamEndCapture(Stream *stream, Work **graph) {
   ENTER;
   *graph = stream->capture, stream->capture = nullptr;
+  for (Stream *other : std::set(joined))
+    if (other->capture == *graph) other->capture = nullptr, joined.erase(other);
   if (!stream->spoilt) return 0;
   return destroy(*graph), *graph = nullptr, stream->spoilt = false, 901;
 }

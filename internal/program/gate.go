@@ -1,0 +1,66 @@
+package program
+
+// gate decides for each frame whether a step runs.
+type gate struct {
+	before  func() bool
+	found   func([]Detection) bool
+	skipped bool // in the last frame
+}
+
+// When runs the stage only for the frames for which wanted returns true. It is
+// asked once for each frame.
+func (b *Builder) When(wanted func() bool) { b.step.before = wanted }
+
+// WhenFound is When for a choice that rests on what the earlier stages found in
+// this frame. The host waits for them, unless When has already said no.
+func (b *Builder) WhenFound(wanted func(found []Detection) bool) { b.step.found = wanted }
+
+func (g *gate) isSet() bool { return g.before != nil || g.found != nil }
+
+// decide settles whether the step with the given index is skipped.
+func (p *Program) decide(index int) error {
+	g := &p.steps[index].gate
+	if g.skipped = g.before != nil && !g.before(); g.skipped || g.found == nil {
+		return nil
+	}
+	if p.gpu != nil {
+		if err := p.stream.Wait(); err != nil {
+			return err
+		}
+	}
+	p.collect(index)
+	g.skipped = !g.found(p.found)
+	return nil
+}
+
+// collect takes the reports that are still due from the steps before end.
+func (p *Program) collect(end int) {
+	for ; p.collected < end; p.collected++ {
+		s, first := p.steps[p.collected], len(p.found)
+		if s.skipped {
+			continue
+		}
+		for _, report := range s.reports {
+			p.found = report(p.found)
+		}
+		for i := first; i < len(p.found); i++ {
+			p.found[i].Stage = s.name
+		}
+	}
+}
+
+// AppendDetections appends what the last frame's stages found.
+func (p *Program) AppendDetections(found []Detection) []Detection {
+	p.collect(len(p.steps))
+	return append(found, p.found...)
+}
+
+// AppendSkipped appends the names of the stages that left out the last frame.
+func (p *Program) AppendSkipped(names []string) []string {
+	for _, s := range p.steps {
+		if s.skipped {
+			names = append(names, s.name)
+		}
+	}
+	return names
+}

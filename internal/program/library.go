@@ -1,0 +1,51 @@
+package program
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/zerocam/zerocam/internal/cuda"
+)
+
+// The methods here serve a stage that drives the GPU itself, or through a library.
+
+// GPU returns the program's context, or nil on the CPU backend.
+func (b *Builder) GPU() *cuda.Context { return b.program.gpu }
+
+// RequiresZeroCopy tells whether the stage must fail rather than move an image
+// or a tensor through the CPU.
+func (b *Builder) RequiresZeroCopy() bool { return b.program.zeroCopy }
+
+// OnClose has release called when the program is closed, before its memory is freed.
+func (b *Builder) OnClose(release func() error) {
+	b.program.releases = append(b.program.releases, release)
+}
+
+// Err returns the builder's first error. Check it before using a buffer's address.
+func (b *Builder) Err() error { return b.err }
+
+// Queue records a function that puts work on the frame's stream. It may be called
+// just once, to capture that work into a graph.
+func (b *Builder) Queue(queue func(cuda.Stream) error) { b.record(launch{queue: queue}) }
+
+// Call records a function that is called for each frame, outside any graph, with
+// the context current. The earlier work is on the stream, and it may wait for that.
+func (b *Builder) Call(call func(cuda.Stream) error) { b.record(launch{queue: call, live: true}) }
+
+func (b *Builder) record(l launch) {
+	if !b.OnGPU() {
+		b.fail(errors.New("the stage uses CUDA, but the backend is cpu"))
+	}
+	b.step.launches = append(b.step.launches, l)
+}
+
+// NewLaunch readies a kernel for a function given to Queue, as [Builder.Launch]
+// would. The camera's own buffers cannot be among its arguments.
+func NewLaunch(kernel cuda.Kernel, threads, block [2]int, args ...any) (*cuda.Launch, error) {
+	if min(threads[0], threads[1], block[0], block[1]) < 1 {
+		return nil, fmt.Errorf("%v threads in blocks of %v: each must be at least 1", threads, block)
+	}
+	packed, err := packArgs(args)
+	grid := [3]int{(threads[0]-1)/block[0] + 1, (threads[1]-1)/block[1] + 1, 1}
+	return cuda.NewLaunch(kernel, grid, [3]int{block[0], block[1], 1}, packed), err
+}
