@@ -24,6 +24,8 @@ const (
 	Broker    Need = "broker"    // the MQTT broker mosquitto
 	TurboJPEG Need = "turbojpeg" // libjpeg-turbo's library of that name
 	Shared    Need = "shared"    // the public data set
+
+	ONNXRuntime Need = "onnxruntime" // its C library
 )
 
 // Missing skips the test, or fails it if ZEROCAM_REQUIRE, a list divided by

@@ -1,0 +1,75 @@
+package ort
+
+import (
+	"errors"
+	"unsafe"
+
+	"github.com/zerocam/zerocam/internal/ffi"
+)
+
+// The GPU providers, as [Runtime.Providers] spells them.
+const (
+	CUDA     = "CUDA"
+	TensorRT = "Tensorrt"
+)
+
+// Options are a session's settings.
+type Options struct {
+	// Threads share an operator's work on the CPU. 0 means one for each core.
+	Threads int
+	// Warn lets the library write the session's warnings to stderr.
+	Warn bool
+	// Providers are offered each operator in this order. The CPU takes the rest.
+	Providers []Provider
+}
+
+// Provider runs operators on the first GPU, in its primary context.
+type Provider struct {
+	Name     string // CUDA or TensorRT
+	Stream   uintptr
+	Settings map[string]string
+}
+
+func (r *Runtime) configure(handle uintptr, options Options) error {
+	level := uintptr(logFatal)
+	if options.Warn {
+		level = logWarning
+	}
+	err := errors.Join(
+		r.call(setLogLevel, handle, level),
+		r.call(setThreads, handle, uintptr(options.Threads)),
+		// Its threads would otherwise keep their cores busy between frames.
+		r.call(addConfigEntry, handle, uintptr(ffi.CString("session.intra_op.allow_spinning")), uintptr(ffi.CString("0"))),
+	)
+	for _, provider := range options.Providers {
+		if err == nil {
+			err = r.addProvider(handle, provider)
+		}
+	}
+	return err
+}
+
+func (r *Runtime) addProvider(options uintptr, provider Provider) error {
+	calls := cudaCalls
+	if provider.Name == TensorRT {
+		calls = tensorRTCalls
+	}
+	var handle uintptr
+	if err := r.call(calls.create, uintptr(unsafe.Pointer(&handle))); err != nil {
+		return err
+	}
+	defer r.release(calls.release, handle)
+
+	// An update resets all that it leaves out, so there is one, and the stream follows it.
+	keys, values := []unsafe.Pointer{ffi.CString("has_user_compute_stream")}, []unsafe.Pointer{ffi.CString("1")}
+	for key, value := range provider.Settings {
+		keys, values = append(keys, ffi.CString(key)), append(values, ffi.CString(value))
+	}
+	if err := r.call(calls.update, handle, uintptr(unsafe.Pointer(&keys[0])), uintptr(unsafe.Pointer(&values[0])), uintptr(len(keys))); err != nil {
+		return err
+	}
+	if err := r.call(calls.updatePointer, handle, uintptr(ffi.CString("user_compute_stream")), provider.Stream); err != nil {
+		return err
+	}
+	return r.call(calls.add, options, handle)
+}
