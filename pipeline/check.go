@@ -16,7 +16,7 @@ func checkCameras(cameras []Camera) error {
 		if camera.Name == "" || slices.ContainsFunc(cameras[:i], func(other Camera) bool { return other.Name == camera.Name }) {
 			return fmt.Errorf("each camera needs a name of its own, which %q is not", camera.Name)
 		}
-		if err := camera.checkStageNames(); err != nil {
+		if err := errors.Join(camera.checkStageNames(), camera.Tracking.check()); err != nil {
 			return fmt.Errorf("camera %s: %w", camera.Name, err)
 		}
 	}
@@ -41,6 +41,9 @@ func (c Camera) checkStageNames() error {
 			return fmt.Errorf("a host stage cannot be named %q, as that is another latency", stage.Name)
 		}
 		taken = append(taken, stage.Name)
+	}
+	if c.Tracking != nil && slices.Contains(taken, trackName) {
+		return fmt.Errorf("a stage cannot be named %q, as that is the latency of tracking", trackName)
 	}
 	return nil
 }

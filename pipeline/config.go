@@ -41,6 +41,8 @@ type Camera struct {
 	Stages []kernels.Stage
 	// HostStages run after them, on a goroutine of their own.
 	HostStages []HostStage
+	// Tracking, unless it is nil, follows the detections that those leave.
+	Tracking *Tracking
 	// Reconnect waits for a device that is absent or silent, at the start or
 	// later. Without it, that is an error.
 	Reconnect bool

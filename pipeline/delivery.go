@@ -6,11 +6,14 @@ import (
 	"sync/atomic"
 
 	"github.com/zerocam/zerocam/capture"
+	"github.com/zerocam/zerocam/kernels"
 )
 
 // envelope carries a result to the sinks, and is used again after the last.
 type envelope struct {
 	result  Result
+	held    []kernels.Detection // these two keep the result's memory
+	events  []Event
 	lost    capture.Drops
 	done    int64 // when the result was last added to
 	taps    []*tap
@@ -70,19 +73,24 @@ func (e *envelope) release() {
 // deliver passes a result to each sink that wants it.
 func (w *worker) deliver(e *envelope) {
 	for i, t := range e.taps {
-		*t.lost += e.result.Dropped
+		t.owed.frames += e.result.Dropped
 		c := e.claims[i]
 		if t.shelf == nil {
 			c = w.takeCredit(t, e.result.Live)
 		} else if c.picture == nil && !c.missed {
 			continue
 		}
-		p := parcel{envelope: e, dropped: *t.lost, claim: c}
+		p := parcel{envelope: e, dropped: t.owed.frames, events: e.result.Events, claim: c}
+		if len(t.owed.events) > 0 {
+			p.events = append(t.owed.events, p.events...)
+		}
 		e.holders.Add(1)
 		if !c.missed && t.queue.offer(p) {
-			*t.lost = 0
+			*t.owed = debt{}
 		} else {
-			*t.lost++
+			if t.owed.frames++; t.shelf == nil {
+				t.owed.addEvents(e.result.Events)
+			}
 			t.queue.miss()
 			p.release()
 		}

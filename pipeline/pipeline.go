@@ -194,6 +194,7 @@ func (p *Pipeline) Stats() (stats Stats) {
 	for _, w := range *p.workers.Load() {
 		camera := w.meter.snapshot()
 		camera.Busy = max(w.frameWork.duration(), w.hostWork.duration())
+		camera.Zones, camera.Lines = w.follower.counts()
 		stats.Cameras = append(stats.Cameras, camera)
 	}
 	for _, q := range *p.queues.Load() {

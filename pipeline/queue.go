@@ -41,6 +41,7 @@ type queue struct {
 type parcel struct {
 	envelope *envelope
 	dropped  uint64
+	events   []Event
 	claim
 }
 
@@ -158,7 +159,7 @@ func (q *queue) serve(onFailure func()) {
 // unpack reports false if the camera failed before it had filled the picture.
 func (q *queue) unpack() bool {
 	q.result = q.parcel.envelope.result
-	q.result.Dropped = q.parcel.dropped
+	q.result.Dropped, q.result.Events = q.parcel.dropped, q.parcel.events
 	p := q.parcel.picture
 	if p == nil {
 		return true

@@ -38,6 +38,14 @@ type Result struct {
 	Detections     []kernels.Detection
 	// Skipped names the stages that left this frame out, and so found nothing in it.
 	Skipped []string
+	// Held is what those stages found when they last looked, for drawing. For a
+	// second, a tracked box moves on at its velocity.
+	Held []kernels.Detection
+	// Tracking is the camera's, or nil. It never changes.
+	Tracking *Tracking
+	// Events holds what happened at its zones and lines. For a sink that is not one of
+	// images, it begins with up to 4096 events of the results that the sink has missed.
+	Events []Event
 	// A sink of images gets one of these, as its [View] says.
 	Image Image
 	Frame Frame

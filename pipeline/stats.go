@@ -50,6 +50,9 @@ type CameraStats struct {
 	CPUCopiedBytes uint64
 	// Latency holds "total", "process" and then each stage.
 	Latency []Distribution
+	// Zones and Lines are those of the camera's [Tracking].
+	Zones []ZoneCount
+	Lines []LineCount
 }
 
 // Distribution summarises one latency, to three significant digits.

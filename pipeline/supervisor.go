@@ -22,13 +22,14 @@ const firstRetry, slowestRetry = 100 * time.Millisecond, 5 * time.Second
 
 // worker owns one camera: it opens it, runs its frames, retries and closes it.
 type worker struct {
-	camera  Camera
-	host    string
-	backend Backend
-	plain   bool
-	limit   uint64
-	log     *zap.Logger
-	meter   *meter
+	camera   Camera
+	host     string
+	backend  Backend
+	plain    bool
+	limit    uint64
+	log      *zap.Logger
+	meter    *meter
+	follower *follower
 	// outputs holds the pipeline's current queues.
 	outputs *atomic.Pointer[[]*queue]
 	brake   *brake
@@ -69,6 +70,7 @@ func (p *Pipeline) newWorker(camera Camera) *worker {
 	return &worker{
 		camera: camera, host: config.Host, backend: config.Backend, plain: config.PlainLaunches, limit: config.Frames,
 		log: log, meter: newMeter(camera.Name, config.Backend), outputs: &p.queues, brake: p.brake,
+		follower: newFollower(camera.Tracking, log),
 	}
 }
 
@@ -76,6 +78,7 @@ func (p *Pipeline) newWorker(camera Camera) *worker {
 func (w *worker) succeed(old *worker) {
 	w.meter, w.results, w.firstResult, w.epoch = old.meter, old.results, old.firstResult, old.epoch
 	w.taps = old.taps
+	w.follower.succeed(old.follower)
 	w.nextEpoch()
 	if w.meter.enter(Starting, nil); w.source != nil {
 		w.meter.opened(w.info, w.limit)

@@ -17,16 +17,29 @@ const (
 // tap is one camera's way into one sink's queue.
 type tap struct {
 	queue *queue
-	// lost is how many frames this sink has not been told of: those of results
-	// that it missed, and those before results that it did not want. The taps of
-	// later epochs share it.
-	lost *uint64
+	// owed is shared with the taps of later epochs.
+	owed *debt
 	// credits limits how many of the camera's results or pictures the sink holds.
 	credits chan struct{}
 
 	// These are for a sink of images.
 	shelf *shelf
 	early bool // its picture is fetched within the frame's time
+}
+
+// debt is what a sink has not been told of.
+type debt struct {
+	// frames counts those of results that it missed, and the lost ones before results
+	// that it did not want.
+	frames uint64
+	events []Event
+}
+
+// addEvents keeps the latest. The events' numbers show what has given way.
+func (d *debt) addEvents(events []Event) {
+	const most = 4096
+	d.events = append(d.events, events...)
+	d.events = d.events[max(len(d.events)-most, 0):]
 }
 
 // connect follows a change of the pipeline's outputs. Envelopes under way keep
@@ -44,7 +57,7 @@ func (w *worker) connect() (err error) {
 		case w.queues == nil:
 			// What it holds from the last epoch still counts against a stalled sink.
 			taps[i] = w.newTap(q)
-			if taps[i].lost = w.taps[old].lost; cap(taps[i].credits) == cap(w.taps[old].credits) {
+			if taps[i].owed = w.taps[old].owed; cap(taps[i].credits) == cap(w.taps[old].credits) {
 				taps[i].credits = w.taps[old].credits
 			}
 		default:
@@ -62,7 +75,7 @@ func (w *worker) connect() (err error) {
 func (w *worker) newTap(q *queue) *tap {
 	o := q.output
 	if o.Pixels == nil {
-		return &tap{queue: q, lost: new(uint64), credits: make(chan struct{}, resultsPerCamera)}
+		return &tap{queue: q, owed: new(debt), credits: make(chan struct{}, resultsPerCamera)}
 	}
 	width, height := w.program.Size()
 	if o.View.Kind != Remapped {
@@ -70,7 +83,7 @@ func (w *worker) newTap(q *queue) *tap {
 	}
 	credits := min(max(pictureBudget/(3*width*height), minPictures), maxPictures) + o.View.Loans
 	return &tap{
-		queue: q, lost: new(uint64), shelf: w.shelfFor(o.View), credits: make(chan struct{}, credits),
+		queue: q, owed: new(debt), shelf: w.shelfFor(o.View), credits: make(chan struct{}, credits),
 		early: o.View.Kind == Remapped && o.View.MaxSide == 0 && !o.OnDetection,
 	}
 }

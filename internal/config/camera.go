@@ -32,6 +32,9 @@ type camera struct {
 	Realtime    *bool             `key:"realtime"`
 	Loop        bool              `key:"loop" default:"false"`
 	Stages      []anyStage        `key:"stages" choice:"stage" max:"32"`
+	Track       *tracking         `key:"track"`
+	Zones       []zoneKeys        `key:"zones" max:"64"`
+	Lines       []lineKeys        `key:"lines" max:"64"`
 }
 
 func isDemo(source string) bool { return strings.EqualFold(source, demoSource) }
@@ -64,7 +67,8 @@ func (cam camera) build(c *checker, at schema.Path) pipeline.Camera {
 	if cam.Realtime != nil {
 		config.Realtime = *cam.Realtime
 	}
-	return pipeline.Camera{Name: cam.Name, Capture: config, Stages: c.stages(at.Key("stages"), cam.Stages, layout)}
+	stages := c.stages(at.Key("stages"), cam.Stages, layout)
+	return pipeline.Camera{Name: cam.Name, Capture: config, Stages: stages, Tracking: cam.tracking(c, at)}
 }
 
 // checkSource returns the layout that the stages must fit, which is zero if

@@ -84,6 +84,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		put(reconnects, camera.Reconnects, camera.Name)
 		put(cameraUp, truth(camera.State == pipeline.Running), camera.Name)
 		put(cameraInfo, 1, camera.Name, string(camera.Backend), string(camera.Route))
+		collectCounts(camera, put)
 	}
 	for _, sink := range stats.Outputs {
 		// Written alone can fall, when a sink finds that it has lost what it took.

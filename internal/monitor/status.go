@@ -37,6 +37,8 @@ type Camera struct {
 	Drops          map[string]uint64 `json:"drops"`
 	CPUCopiedBytes uint64            `json:"cpu_copied_bytes"`
 	Reconnects     uint64            `json:"reconnects"`
+	Zones          []Zone            `json:"zones,omitempty"`
+	Lines          []Line            `json:"lines,omitempty"`
 	// These cover the last ten seconds. Latency holds total, process and then the
 	// stages, each only if it was measured in that time.
 	FPS     float64   `json:"fps"`
@@ -94,6 +96,7 @@ func (m *Monitor) camera(stats pipeline.CameraStats) Camera {
 	c := Camera{
 		Name: stats.Name, State: stats.State, Error: text(stats.Problem), Route: stats.Route, Results: stats.Results,
 		Drops: stats.Drops, CPUCopiedBytes: stats.CPUCopiedBytes, Reconnects: stats.Reconnects, Latency: []Latency{},
+		Zones: zonesOf(stats), Lines: linesOf(stats),
 	}
 	var names []string
 	var windows [][]sample

@@ -1,10 +1,11 @@
-// Package overlay draws detections on a picture.
+// Package overlay draws detections, zones and lines on a picture.
 package overlay
 
 import (
 	"image"
 	"math"
 
+	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
 )
 
@@ -20,14 +21,43 @@ type Canvas struct {
 	MinLine int
 }
 
-// Draw outlines each box along its outermost pixels. A side that lies outside
-// the area is not drawn.
+// IsBlank reports whether a result has nothing to draw.
+func IsBlank(r *pipeline.Result) bool {
+	return len(r.Detections)+len(r.Held) == 0 && (r.Tracking == nil || len(r.Tracking.Zones)+len(r.Tracking.Lines) == 0)
+}
+
+// Draw outlines each box along its outermost pixels, and writes its track's id
+// above it. A side that lies outside the area is not drawn.
 func (c Canvas) Draw(r *pipeline.Result) {
 	// Lines grow with the picture, so that they survive scaling it to a screen.
 	thickness := max(c.MinLine, 1+max(c.Area.Dx(), c.Area.Dy())/640)
+	if r.Tracking != nil {
+		c.drawPlaces(r, thickness)
+	}
+	for _, d := range r.Held {
+		c.drawBox(r, d, thickness)
+	}
 	for _, d := range r.Detections {
-		if x, y, w, h := d.Box[0], d.Box[1], d.Box[2], d.Box[3]; !math.IsNaN(float64(x + y + w + h)) {
-			c.outline(image.Rectangle{Min: c.point(r, x, y), Max: c.point(r, x+w, y+h)}.Canon(), thickness)
+		c.drawBox(r, d, thickness)
+	}
+}
+
+func (c Canvas) drawBox(r *pipeline.Result, d kernels.Detection, thickness int) {
+	x, y, w, h := d.Box[0], d.Box[1], d.Box[2], d.Box[3]
+	if math.IsNaN(float64(x + y + w + h)) {
+		return
+	}
+	box := image.Rectangle{Min: c.point(r, x, y), Max: c.point(r, x+w, y+h)}.Canon()
+	if c.outline(box, thickness); d.Track != 0 && box.Overlaps(c.Area) {
+		c.number(d.Track, box.Min, max(thickness, 2))
+	}
+}
+
+func (c Canvas) fill(area image.Rectangle, color string) {
+	area = area.Intersect(c.Area)
+	for y := area.Min.Y; y < area.Max.Y; y++ {
+		for x := area.Min.X; x < area.Max.X; x++ {
+			copy(c.Pix[y*c.Stride+x*c.Step:], color)
 		}
 	}
 }

@@ -11,4 +11,8 @@ type Detection struct {
 	Box [4]float32
 	// Stage is the name of the stage that found it. The pipeline sets it.
 	Stage string
+	// Track is the id of the thing over time, from 1, or 0 if it has none. Velocity
+	// is that of the track's centre, in pixels per second. The pipeline sets them.
+	Track    uint64
+	Velocity [2]float32
 }

@@ -27,7 +27,7 @@ type Options struct {
 	// it is 0. Keep is how many old files there may be, and is at least 1.
 	MaxSize int64
 	Keep    int
-	// OnlyDetections passes over the results that have no detection.
+	// OnlyDetections passes over the results that have no detection and no event.
 	OnlyDetections bool
 	Log            *zap.Logger
 }
@@ -61,7 +61,7 @@ func Open(files *sink.Files, options Options) (*Sink, error) {
 
 // Write adds a record to the buffer.
 func (s *Sink) Write(r *pipeline.Result) error {
-	if s.onlyDetections && len(r.Detections) == 0 {
+	if s.onlyDetections && wire.IsEmpty(r) {
 		s.owed[r.Camera] += r.Dropped
 		return nil
 	}

@@ -34,7 +34,7 @@ const sampleLine = `{"camera":"door","host":"gate-1","epoch":1,"sequence":41,"ca
 	`"width":1920,"height":1080,"backend":"cuda","route":"copy","dropped":2,"cpu_copied_bytes":4147200,` +
 	`"latency_us":{"total":412.5,"process":131.0,"stages":{"remap":11.2,"motion":0.0}},` +
 	`"detections":[{"kind":"motion","box":[10,20,64,128]},` +
-	`{"kind":"object","label":"person","score":0.91,"box":[12.5,20,60,126]}]}` + "\n"
+	`{"kind":"object","label":"person","class":0,"score":0.91,"box":[12.5,20,60,126]}]}` + "\n"
 
 func (f writerFunc) Write(p []byte) (int, error) { f(p); return len(p), nil }
 func (writerFunc) Close() error                  { return nil }

@@ -60,7 +60,7 @@ type Sink struct {
 }
 
 type camera struct {
-	topic string
+	topic, eventTopic string
 	// dropped counts the lost frames of which no record has told yet.
 	dropped uint64
 }
@@ -87,20 +87,25 @@ func Open(options Options) *Sink {
 	return s
 }
 
-// Write buffers a record. Only one from a file waits for room.
+// Write buffers a record and each of its events. Only those of a file wait for room.
 func (s *Sink) Write(r *pipeline.Result) error {
 	c := s.cameras[r.Camera]
 	if c == nil {
-		c = &camera{topic: recordTopic(s.options.Topic, s.options.Host, r.Camera)}
+		prefix, host := s.options.Topic, s.options.Host
+		c = &camera{topic: recordTopic(prefix, host, r.Camera), eventTopic: eventTopic(prefix, host, r.Camera)}
 		s.cameras[r.Camera] = c
 	}
-	if c.dropped += r.Dropped; s.options.OnlyDetections && len(r.Detections) == 0 {
+	if c.dropped += r.Dropped; s.options.OnlyDetections && wire.IsEmpty(r) {
 		return nil
 	}
 	record := *r
 	record.Dropped, c.dropped = c.dropped, 0
 	s.scratch = wire.AppendRecord(s.scratch[:0], &record)
 	s.outbox.add(&message{topic: c.topic, payload: bytes.Clone(s.scratch), live: r.Live})
+	for i := range r.Events {
+		s.scratch = wire.AppendLoneEvent(s.scratch[:0], r, &r.Events[i])
+		s.outbox.add(&message{topic: c.eventTopic, payload: bytes.Clone(s.scratch), live: r.Live, event: true})
+	}
 	return nil
 }
 

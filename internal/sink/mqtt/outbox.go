@@ -18,6 +18,7 @@ type message struct {
 	topic   string
 	payload []byte
 	live    bool
+	event   bool
 }
 
 func (m *message) size() int64 { return int64(len(m.topic) + len(m.payload)) }
@@ -51,8 +52,8 @@ func newOutbox(maxRecords int, maxBytes int64, log *zap.Logger) *outbox {
 	return o
 }
 
-// add makes room by dropping the oldest records, but keeps at least one. A file
-// waits instead, and leaves most of the room to live cameras.
+// add makes room by dropping the oldest records, and only then events, but keeps at
+// least one. A file waits instead, and leaves most of the room to live cameras.
 func (o *outbox) add(m *message) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -79,7 +80,11 @@ func (o *outbox) mustWait(m *message) bool {
 
 func (o *outbox) dropOldest() {
 	// Files stay within the bounds while they wait, so a live record is among these.
-	i := slices.IndexFunc(o.waiting, func(m *message) bool { return m.live || o.impatient })
+	mayGo := func(m *message) bool { return m.live || o.impatient }
+	i := slices.IndexFunc(o.waiting, func(m *message) bool { return mayGo(m) && !m.event })
+	if i < 0 {
+		i = slices.IndexFunc(o.waiting, mayGo)
+	}
 	m := o.waiting[i]
 	copy(o.waiting[1:], o.waiting[:i])
 	o.waiting[0] = m

@@ -18,6 +18,10 @@ func recordTopic(prefix, host, camera string) string {
 	return prefix + "/" + escape(host) + "/records/" + escape(camera)
 }
 
+func eventTopic(prefix, host, camera string) string {
+	return prefix + "/" + escape(host) + "/events/" + escape(camera)
+}
+
 // escape makes a name one level of a topic, in the way of a URL.
 func escape(name string) string {
 	var b strings.Builder

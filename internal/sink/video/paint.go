@@ -19,7 +19,7 @@ type painter struct {
 // row larger, which repeat the ones before.
 func (p *painter) paint(l pixfmt.Layout, frame []byte, f format, r *pipeline.Result) {
 	from := r.Image
-	boxes := p.overlay && len(r.Detections) > 0
+	boxes := p.overlay && !overlay.IsBlank(r)
 	if !boxes && from.Width == l.Width && from.Height == l.Height && from.Stride == 3*l.Width {
 		pixfmt.Encode(l, [][]byte{frame}, from.Pix)
 		return

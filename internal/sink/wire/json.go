@@ -15,6 +15,14 @@ func appendComma(b []byte, index int) []byte {
 	return append(b, ',')
 }
 
+func appendList[T any](b []byte, items []T, appendItem func([]byte, *T) []byte) []byte {
+	b = append(b, '[')
+	for i := range items {
+		b = appendItem(appendComma(b, i), &items[i])
+	}
+	return append(b, ']')
+}
+
 // appendString quotes s. Bytes that are not UTF-8 become U+FFFD. The characters
 // that some readers take for the end of a line are escaped too.
 func appendString(b []byte, s string) []byte {
@@ -39,6 +47,14 @@ func appendFloat(b []byte, x float32) []byte {
 		return append(b, "null"...)
 	}
 	return strconv.AppendFloat(b, float64(x), 'f', -1, 32)
+}
+
+func appendFloats(b []byte, values ...float32) []byte {
+	b = append(b, '[')
+	for i, x := range values {
+		b = appendFloat(appendComma(b, i), x)
+	}
+	return append(b, ']')
 }
 
 func appendMicroseconds(b []byte, d time.Duration) []byte {

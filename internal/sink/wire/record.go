@@ -2,6 +2,7 @@
 package wire
 
 import (
+	"math"
 	"strconv"
 
 	"github.com/zerocam/zerocam/kernels"
@@ -13,8 +14,7 @@ const timeLayout = "2006-01-02T15:04:05.000000Z"
 // AppendRecord appends one line of JSON, without its end. It does without
 // encoding/json, which would allocate for every frame.
 func AppendRecord(b []byte, r *pipeline.Result) []byte {
-	b = appendString(append(b, `{"camera":`...), r.Camera)
-	b = appendString(append(b, `,"host":`...), r.Host)
+	b = appendOrigin(b, r)
 	b = strconv.AppendInt(append(b, `,"epoch":`...), int64(r.Epoch), 10)
 	b = strconv.AppendUint(append(b, `,"sequence":`...), r.Sequence, 10)
 	b = strconv.AppendInt(append(b, `,"capture_ns":`...), r.CaptureNanos, 10)
@@ -29,11 +29,26 @@ func AppendRecord(b []byte, r *pipeline.Result) []byte {
 	if r.Intrinsics != nil {
 		b = AppendIntrinsics(append(b, `,"intrinsics":`...), r.Intrinsics)
 	}
-	b = append(b, `,"detections":[`...)
-	for i := range r.Detections {
-		b = appendDetection(appendComma(b, i), &r.Detections[i])
+	b = appendList(append(b, `,"detections":`...), r.Detections, appendDetection)
+	if len(r.Skipped) > 0 {
+		b = appendList(append(b, `,"skipped":`...), r.Skipped, func(b []byte, name *string) []byte { return appendString(b, *name) })
 	}
-	return append(b, "]}"...)
+	if len(r.Held) > 0 {
+		b = appendList(append(b, `,"held":`...), r.Held, appendDetection)
+	}
+	if len(r.Events) > 0 {
+		b = appendList(append(b, `,"events":`...), r.Events, appendEvent)
+	}
+	return append(b, '}')
+}
+
+// IsEmpty reports whether a result has neither a detection nor an event.
+func IsEmpty(r *pipeline.Result) bool { return len(r.Detections) == 0 && len(r.Events) == 0 }
+
+// appendOrigin opens an object.
+func appendOrigin(b []byte, r *pipeline.Result) []byte {
+	b = appendString(append(b, `{"camera":`...), r.Camera)
+	return appendString(append(b, `,"host":`...), r.Host)
 }
 
 func appendLatency(b []byte, l *pipeline.Latency) []byte {
@@ -57,12 +72,19 @@ func appendDetection(b []byte, d *kernels.Detection) []byte {
 	if d.Label != "" {
 		b = appendString(append(b, `,"label":`...), d.Label)
 	}
+	if d.Kind == "object" {
+		b = strconv.AppendInt(append(b, `,"class":`...), int64(d.Class), 10)
+	}
 	if d.Score != 0 {
 		b = appendFloat(append(b, `,"score":`...), d.Score)
 	}
-	b = append(b, `,"box":[`...)
-	for i, x := range d.Box {
-		b = appendFloat(appendComma(b, i), x)
+	b = appendFloats(append(b, `,"box":`...), d.Box[:]...)
+	if d.Track != 0 {
+		b = strconv.AppendUint(append(b, `,"track":`...), d.Track, 10)
+		b = appendFloats(append(b, `,"velocity":`...), tenths(d.Velocity[0]), tenths(d.Velocity[1]))
 	}
-	return append(b, "]}"...)
+	return append(b, '}')
 }
+
+// tenths rounds, and adds 0 so that the result is never -0.
+func tenths(x float32) float32 { return float32(math.Round(10*float64(x))/10 + 0) }

@@ -1,6 +1,8 @@
 import { setText, setTone } from "./dom.js";
 import { showFacts, showLatency } from "./figures.js";
 import { count, counted } from "./format.js";
+import { sightings } from "./overlay.js";
+import { showCounts } from "./places.js";
 import { Plot } from "./plot.js";
 import { Screen } from "./screen.js";
 import { route } from "./url.js";
@@ -59,6 +61,8 @@ export class Camera {
     setText(this.#part(".state"), status.state);
     setTone(this.#part(".state"), tones[status.state]);
     showFacts(this.element, status);
+    showCounts(this.element, status);
+    this.#screen.status = status;
     showLatency(this.element, status.latency);
     // The first is total, or process if the driver's timestamps are implausible.
     const [first] = status.latency;
@@ -92,8 +96,8 @@ export class Camera {
 
   #shown(frame) {
     this.#frame = frame;
-    const { sequence, detections } = frame.record;
-    const found = counted(detections.length, "detection");
+    const { sequence } = frame.record;
+    const found = counted(sightings(frame.record).length, "detection");
     setText(this.#part(".caption"), frame.view === "raw" ? `Not drawn: ${found}` : `${found} · frame ${count(sequence)}`);
     this.#showCurtain();
   }

@@ -15,7 +15,7 @@ function outline({ box, corners }) {
   return [[x, y], [x + width, y], [x + width, y + height], [x, y + height]];
 }
 
-function stroke(context, points, color) {
+export function stroke(context, points, color) {
   context.beginPath();
   for (const point of points) context.lineTo(...point);
   context.closePath();
@@ -25,7 +25,7 @@ function stroke(context, points, color) {
   }
 }
 
-function label(context, text, points, color, width) {
+export function label(context, text, points, color, width) {
   Object.assign(context, { font: "600 12px system-ui, sans-serif", textBaseline: "middle" });
   const length = context.measureText(text).width + 8;
   const x = Math.max(0, Math.min(width - length, ...points.map(([x]) => x - 1)));
@@ -34,9 +34,12 @@ function label(context, text, points, color, width) {
   Object.assign(context, { fillStyle: "#000" }).fillText(text, x + 4, y + labelHeight / 2 + 1);
 }
 
+// What a record shows: its detections, and the last ones of the stages that skipped it.
+export const sightings = ({ held = [], detections }) => [...held, ...detections];
+
 // Draws a record's detections over its remapped image, which is shown at width x height.
 export function drawDetections(context, record, width, height) {
-  for (const detection of record.detections) {
+  for (const detection of sightings(record)) {
     const color = colors.get(detection.kind) ?? otherColor;
     const points = outline(detection).map(([x, y]) => [(x * width) / record.width, (y * height) / record.height]);
     stroke(context, points, color);

@@ -1,5 +1,6 @@
 import { sharpContext } from "./dom.js";
 import { drawDetections } from "./overlay.js";
+import { drawPlaces } from "./places.js";
 
 // Screen shows a camera's frames. A frame and the detections of its own record
 // go onto one canvas in one step, so they cannot drift apart.
@@ -10,6 +11,7 @@ export class Screen {
   #decoding = false;
   #shown = null;
   #overlays = true;
+  #status = {};
 
   // onShown gets each frame that was drawn, or one with an error.
   constructor(canvas, onShown) {
@@ -20,6 +22,12 @@ export class Screen {
   set overlays(on) {
     this.#overlays = on;
     this.draw();
+  }
+
+  // The zones and lines come with the camera's status.
+  set status(status) {
+    this.#status = status;
+    if (status.zones || status.lines) this.draw();
   }
 
   // Frames that come faster than they are decoded give way to the newest.
@@ -60,7 +68,10 @@ export class Screen {
     const context = sharpContext(this.#canvas, width, height);
     context.drawImage(image, 0, 0, width, height);
     // On the raw image, boxes in remapped pixels would stand in the wrong places.
-    if (this.#overlays && view === "remapped") drawDetections(context, record, width, height);
+    if (this.#overlays && view === "remapped") {
+      drawPlaces(context, this.#status, record, width, height);
+      drawDetections(context, record, width, height);
+    }
     Object.assign(this.#canvas.dataset, { view, sequence: record.sequence });
   }
 }

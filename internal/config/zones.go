@@ -1,0 +1,65 @@
+package config
+
+import (
+	"cmp"
+
+	"github.com/zerocam/zerocam/internal/config/schema"
+	"github.com/zerocam/zerocam/internal/zone"
+	"github.com/zerocam/zerocam/pipeline"
+)
+
+type zoneKeys struct {
+	Name    string       `key:"name" required:""`
+	Polygon [][2]float64 `key:"polygon" required:"" max:"256"`
+	Dwell   float64      `key:"dwell" min:"0.001" max:"1000000"`
+	Kind    string       `key:"kind"`
+	Labels  []string     `key:"labels" max:"256"`
+	Anchor  string       `key:"anchor" default:"bottom" oneof:"bottom center top left right"`
+	Margin  float64      `key:"margin" above:"0" max:"16384"`
+}
+
+type lineKeys struct {
+	Name   string     `key:"name" required:""`
+	From   [2]float64 `key:"from" required:""`
+	To     [2]float64 `key:"to" required:""`
+	Kind   string     `key:"kind"`
+	Labels []string   `key:"labels" max:"256"`
+	Anchor string     `key:"anchor" default:"bottom" oneof:"bottom center top left right"`
+	Margin float64    `key:"margin" above:"0" max:"16384"`
+}
+
+// places builds the zones and lines. The camera's stages find the kinds in found.
+func (cam camera) places(c *checker, at schema.Path, found []string, usual string) (zones []pipeline.Zone, lines []pipeline.Line) {
+	named := map[[2]string]schema.Path{}
+	check := func(at schema.Path, noun, name string, s *pipeline.Subject) {
+		if first, taken := named[[2]string{noun, name}]; taken && name != "" {
+			c.Addf(at.Key("name"), "%q is already the name of %s; give each %s its own", name, first, noun)
+		}
+		named[[2]string{noun, name}] = at
+		if s.Kind != "" {
+			s.Kind = c.kind(at.Key("kind"), s.Kind, found)
+		}
+		if cmp.Or(s.Kind, usual) == "motion" && len(s.Labels) > 0 {
+			c.refuse(at, "would let nothing count, as motion has no labels; remove it", "labels")
+		}
+	}
+	for i, z := range cam.Zones {
+		at := at.Key("zones").Index(i)
+		built := pipeline.Zone{Name: z.Name, Polygon: z.Polygon, Dwell: seconds(z.Dwell)}
+		built.Subject = pipeline.Subject{Kind: z.Kind, Labels: z.Labels, Anchor: z.Anchor, Margin: z.Margin}
+		if c.Given(at.Key("polygon")) {
+			c.blame(at.Key("polygon"), zone.CheckZone(built))
+		}
+		check(at, "zone", z.Name, &built.Subject)
+		zones = append(zones, built)
+	}
+	for i, l := range cam.Lines {
+		at := at.Key("lines").Index(i)
+		built := pipeline.Line{Name: l.Name, From: l.From, To: l.To}
+		built.Subject = pipeline.Subject{Kind: l.Kind, Labels: l.Labels, Anchor: l.Anchor, Margin: l.Margin}
+		c.blame(at, zone.CheckLine(built))
+		check(at, "line", l.Name, &built.Subject)
+		lines = append(lines, built)
+	}
+	return zones, lines
+}

@@ -1,0 +1,143 @@
+package track
+
+import "math"
+
+// objectKind is the one kind whose class is a guess. For any other, class and
+// label tell what a thing is, and a track never changes them.
+const objectKind = "object"
+
+const (
+	// weakOverlap is what the paper asks of a detection with a low score.
+	weakOverlap = 0.5
+	// sameThing is the overlap from which objects of two classes are taken for one.
+	sameThing = 0.7
+	// wideOverlap is asked of boxes that have been grown by a track's doubt.
+	wideOverlap = 0.3
+)
+
+// round is one assignment, between the detections and tracks that are still free.
+type round struct {
+	strong bool
+	admits func(*Track) bool
+	// gain is positive for a pair that may be made.
+	gain func(t *Track, b Box, least float64) float64
+}
+
+var rounds = [...]round{
+	{true, func(t *Track) bool { return t.ID != 0 }, closeGain},
+	{false, func(t *Track) bool { return t.ID != 0 && t.misses < leastMisses }, weakGain},
+	// The paper has no such round. It finds what has swerved while it was hidden.
+	{true, func(t *Track) bool { return t.ID != 0 }, wideGain},
+	// A new track has no velocity yet, and may have moved by more than its width.
+	{true, func(t *Track) bool { return t.ID == 0 }, newGain},
+}
+
+func closeGain(t *Track, b Box, least float64) float64 {
+	best := overlap(t.predicted.Box, b)
+	if t.rested {
+		best = max(best, overlap(t.filter.Box, b))
+	}
+	return best - least
+}
+
+func weakGain(t *Track, b Box, least float64) float64 {
+	return closeGain(t, b, max(least, weakOverlap))
+}
+
+func wideGain(t *Track, b Box, least float64) float64 {
+	if ratio := b.area() / t.predicted.area(); ratio < 0.4 || ratio > 2.5 {
+		return 0
+	}
+	by := min(2*t.predicted.doubt(), t.predicted.Scale())
+	return overlap(t.predicted.grown(by), b.grown(by)) - max(least, wideOverlap)
+}
+
+func newGain(t *Track, b Box, least float64) float64 {
+	return max(closeGain(t, b, least), wideGain(t, b, least))
+}
+
+func (t *Tracker) associate(now float64) {
+	for i := range t.candidates {
+		if c := &t.candidates[i]; c.Score == 0 {
+			t.findMerger(now, c)
+		}
+	}
+	for _, r := range rounds {
+		t.play(now, r)
+	}
+}
+
+func (t *Tracker) play(now float64, r round) {
+	t.rows, t.columns = t.rows[:0], t.columns[:0]
+	for _, track := range t.tracks {
+		if track.looked && !track.taken && r.admits(track) {
+			t.columns = append(t.columns, track)
+		}
+	}
+	t.matcher.reset(len(t.columns))
+	for i := range t.candidates {
+		if c := &t.candidates[i]; c.strong == r.strong && c.track == nil && !c.merged {
+			t.rows = append(t.rows, c)
+			t.addRow(c, r)
+		}
+	}
+	for i, c := range t.rows {
+		if j := t.matcher.partner(i); j != none {
+			c.track = t.columns[j]
+			c.track.see(now, c)
+		}
+	}
+}
+
+func (t *Tracker) addRow(c *candidate, r round) {
+	for j, track := range t.columns {
+		gain := r.gain(track, c.box, t.options.Overlap)
+		switch {
+		case gain <= 0 || !track.sameSource(c.Detection):
+		case track.sameClass(c.Detection):
+			t.matcher.offer(j, gain)
+		case c.Kind == objectKind && closeGain(track, c.box, sameThing) > 0:
+			t.matcher.offer(j, gain/2)
+		}
+	}
+	t.matcher.addRow()
+}
+
+// findMerger is for boxes without scores, such as those of motion, which become
+// one where two things meet. It lets both tracks go on as predicted, since the
+// common box would drag one of them off its course.
+func (t *Tracker) findMerger(now float64, c *candidate) {
+	const settled, mostlyInside = 4, 0.6
+	t.columns = t.columns[:0]
+	for _, track := range t.tracks {
+		if track.looked && !track.taken && track.misses == 0 && track.hits >= settled &&
+			shared(track.predicted.Box, c.box) > mostlyInside*track.predicted.area() &&
+			track.sameSource(c.Detection) && track.sameClass(c.Detection) {
+			t.columns = append(t.columns, track)
+			c.merged = c.merged || passing(t.columns[0], track)
+		}
+	}
+	if c.merged = c.merged && !t.hasRival(c); c.merged {
+		for _, track := range t.columns {
+			track.State, track.Present, track.taken = Held, now, true
+		}
+	}
+}
+
+// passing tells two things from two parts of one, which move alike.
+func passing(a, b *Track) bool {
+	u, v := a.filter.velocity, b.filter.velocity
+	return math.Hypot(u[0]-v[0], u[1]-v[1]) > 0.5*max(a.filter.Scale(), b.filter.Scale())
+}
+
+// hasRival reports whether a track within a box has another box of its own.
+func (t *Tracker) hasRival(c *candidate) bool {
+	for _, track := range t.columns {
+		for i := range t.candidates {
+			if other := &t.candidates[i]; other != c && overlap(track.predicted.Box, other.box) > weakOverlap && track.sameSource(other.Detection) {
+				return true
+			}
+		}
+	}
+	return false
+}

@@ -1,0 +1,112 @@
+// Package zone turns tracks into events: of entering, staying in and leaving a
+// polygon, and of crossing a line.
+package zone
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/zerocam/zerocam/internal/track"
+)
+
+// Zone is a polygon in pixels of the remapped image.
+type Zone struct {
+	Name    string
+	Polygon [][2]float64
+	// Dwell, unless it is 0, is the length of a visit that gives an event.
+	Dwell time.Duration
+	Subject
+}
+
+// Line counts the tracks that pass between its ends. For one who looks from From
+// to To, "in" is from left to right, and "out" the other way.
+type Line struct {
+	Name     string
+	From, To [2]float64
+	Subject
+}
+
+// Subject says which tracks a zone or line watches, and how.
+type Subject struct {
+	// Kind defaults to the first that is tracked.
+	Kind string
+	// Labels, unless it is empty, holds the only ones that count.
+	Labels []string
+	// Anchor is the point that stands for a box: "bottom", which is the default,
+	// "top", "left" or "right" for the middle of that side, or "center".
+	Anchor string
+	// Margin is how many pixels a track must be clear of a line to have crossed it,
+	// or of a zone to have left it. The default grows with the box.
+	Margin float64
+}
+
+// anchors holds each one's way from a box's centre, in units of its size.
+var anchors = map[string]point{"": {0, 0.5}, "bottom": {0, 0.5}, "top": {0, -0.5}, "left": {-0.5, 0}, "right": {0.5, 0}, "center": {}}
+
+func (s *Subject) admits(t *track.Track) bool {
+	return t.Kind == s.Kind && (len(s.Labels) == 0 || slices.Contains(s.Labels, t.Label))
+}
+
+// anchor stays within the image, so that a zone along its edge holds a box that is cut off there.
+func (s *Subject) anchor(b track.Box, image point) (p point) {
+	for axis, way := range anchors[s.Anchor] {
+		p[axis] = min(max(b.Centre[axis]+way*b.Size[axis], 0), image[axis]-1)
+	}
+	return p
+}
+
+func (s *Subject) margin(b track.Box, image point) float64 {
+	const ofBox, ofImage, least = 0.2, 0.02, 2
+	return cmp.Or(s.Margin, max(min(ofBox*b.Scale(), ofImage*max(image[0], image[1])), least))
+}
+
+func (s *Subject) check(points ...point) error {
+	const far = 1e6
+	if _, known := anchors[s.Anchor]; !known {
+		return fmt.Errorf("there is no anchor %q; use bottom, center, top, left or right", s.Anchor)
+	}
+	if s.Margin < 0 || math.IsNaN(s.Margin) {
+		return fmt.Errorf("the margin cannot be %v", s.Margin)
+	}
+	for _, p := range points {
+		if within := math.Abs(p[0]) <= far && math.Abs(p[1]) <= far; !within {
+			return fmt.Errorf("the point [%v, %v] lies far outside any image; give pixels of the remapped image", p[0], p[1])
+		}
+	}
+	// Other programs take parts of the image's size, and here those would count nothing.
+	if !slices.ContainsFunc(points, func(p point) bool { return math.Abs(p[0]) > 1 || math.Abs(p[1]) > 1 }) {
+		return errors.New("all points lie within one pixel; give pixels of the remapped image, not parts of its size")
+	}
+	return nil
+}
+
+// CheckZone refuses a zone that can hold nothing.
+func CheckZone(z Zone) error {
+	if len(z.Polygon) < 3 {
+		return fmt.Errorf("a polygon needs at least 3 points, not %d; write [[x, y], [x, y], [x, y]]", len(z.Polygon))
+	}
+	if err := z.check(z.Polygon...); err != nil {
+		return err
+	}
+	if z.Dwell < 0 {
+		return fmt.Errorf("the dwell time cannot be %s", z.Dwell)
+	}
+	for i, p := range z.Polygon[1:] {
+		if turn(z.Polygon[0], z.Polygon[i], p) != 0 {
+			return nil
+		}
+	}
+	return errors.New("the polygon's points lie on one line, and enclose nothing")
+}
+
+// CheckLine refuses a line that nothing can cross.
+func CheckLine(l Line) error {
+	if l.From == l.To {
+		return errors.New("the line begins and ends in the same point")
+	}
+	return l.check(l.From, l.To)
+}
