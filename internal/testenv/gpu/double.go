@@ -129,6 +129,8 @@ func DoubleDir(t *testing.T) string {
 	compile := func(library string, args ...string) {
 		testenv.Must(t, os.MkdirAll(filepath.Dir(library), 0o700))
 		flags := []string{"-std=c++17", "-O2", "-Wall", "-Werror", "-Wno-unknown-pragmas", "-shared", "-fPIC", "-I", root, "-o", library}
+		// The system's libstdc++, once loaded, would keep out the newer one of ONNX Runtime.
+		flags = append(flags, "-static-libstdc++", "-static-libgcc", "-Wl,--exclude-libs,ALL")
 		cmd := exec.CommandContext(t.Context(), compiler, append(flags, args...)...)
 		cmd.Dir = filepath.Join(root, "internal/testenv/gpu/double")
 		if out, err := cmd.CombinedOutput(); err != nil {
