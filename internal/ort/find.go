@@ -33,7 +33,10 @@ func find(place string) (library ffi.Library, path string, err error) {
 	if path, err = fileIn(place); err == nil {
 		library, err = ffi.Open(path)
 	}
-	if err != nil {
+	switch {
+	case err != nil && strings.Contains(err.Error(), "libstdc++.so.6: version"):
+		err = fmt.Errorf("%s: %w; if a newer libstdc++.so.6 lies beside it, name that in LD_PRELOAD", Variable, err)
+	case err != nil:
 		err = fmt.Errorf("%s: %w", Variable, err)
 	}
 	return library, path, err

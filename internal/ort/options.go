@@ -21,6 +21,8 @@ type Options struct {
 	Warn bool
 	// Providers are offered each operator in this order. The CPU takes the rest.
 	Providers []Provider
+	// NoCPU refuses a model of which the CPU would take any.
+	NoCPU bool
 }
 
 // Provider runs operators on the first GPU, in its primary context.
@@ -39,14 +41,21 @@ func (r *Runtime) configure(handle uintptr, options Options) error {
 		r.call(setLogLevel, handle, level),
 		r.call(setThreads, handle, uintptr(options.Threads)),
 		// Its threads would otherwise keep their cores busy between frames.
-		r.call(addConfigEntry, handle, uintptr(ffi.CString("session.intra_op.allow_spinning")), uintptr(ffi.CString("0"))),
+		r.set(handle, "session.intra_op.allow_spinning", "0"),
 	)
+	if options.NoCPU {
+		err = errors.Join(err, r.set(handle, "session.disable_cpu_ep_fallback", "1"))
+	}
 	for _, provider := range options.Providers {
 		if err == nil {
 			err = r.addProvider(handle, provider)
 		}
 	}
 	return err
+}
+
+func (r *Runtime) set(options uintptr, key, value string) error {
+	return r.call(addConfigEntry, options, uintptr(ffi.CString(key)), uintptr(ffi.CString(value)))
 }
 
 func (r *Runtime) addProvider(options uintptr, provider Provider) error {
@@ -61,7 +70,7 @@ func (r *Runtime) addProvider(options uintptr, provider Provider) error {
 	defer r.release(calls.release, handle)
 
 	// An update resets all that it leaves out, so there is one, and the stream follows it.
-	keys, values := []unsafe.Pointer{ffi.CString("has_user_compute_stream")}, []unsafe.Pointer{ffi.CString("1")}
+	keys, values := []unsafe.Pointer{ffi.CString("device_id")}, []unsafe.Pointer{ffi.CString("0")}
 	for key, value := range provider.Settings {
 		keys, values = append(keys, ffi.CString(key)), append(values, ffi.CString(value))
 	}

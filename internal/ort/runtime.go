@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"unsafe"
@@ -73,13 +74,20 @@ func (r *Runtime) start(library ffi.Library) error {
 	if err := r.call(createEnv, logFatal, uintptr(ffi.CString("zerocam")), uintptr(unsafe.Pointer(&r.env))); err != nil {
 		return err
 	}
-	return errors.Join(
+	err = errors.Join(
 		r.call(disableTelemetry, r.env),
 		r.call(getAllocator, uintptr(unsafe.Pointer(&r.allocator))),
-		r.call(createMemoryInfo, uintptr(ffi.CString("Cpu")), deviceAllocator, 0, memoryDefault, uintptr(unsafe.Pointer(&r.host))),
-		r.call(createMemoryInfo, uintptr(ffi.CString("Cuda")), deviceAllocator, 0, memoryDefault, uintptr(unsafe.Pointer(&r.gpu))),
+		r.describeMemory("Cpu", &r.host),
 		r.listProviders(),
 	)
+	if err != nil || !slices.Contains(r.Providers, CUDA) {
+		return err
+	}
+	return r.describeMemory("Cuda", &r.gpu)
+}
+
+func (r *Runtime) describeMemory(kind string, info *uintptr) error {
+	return r.call(createMemoryInfo, uintptr(ffi.CString(kind)), deviceAllocator, 0, memoryDefault, uintptr(unsafe.Pointer(info)))
 }
 
 func (r *Runtime) listProviders() error {

@@ -19,6 +19,9 @@ import (
 	"github.com/zerocam/zerocam/internal/testenv"
 )
 
+// Headers is where, below the source tree, .ci/install puts the C API's header.
+const Headers = "build/onnxruntime/include/onnxruntime/core/session"
+
 // The variable stays set, so that parallel tests and their children find it.
 var pointToBuild = sync.OnceValue(func() error {
 	folder := filepath.Join(testenv.Root(), "build", "onnxruntime")

@@ -6,6 +6,7 @@
 #include "internal/framebuf/hash.cu"
 #include "examples/brightspot/tiles.cu"
 #include "internal/develop/meter.cu"
+#include "internal/infer/ortengine/convert.cu"
 #include "internal/program/progress.cu"
 #include "internal/testenv/gpu/probes.cu"
 #include "kernels/internal/motion/motion.cu"
@@ -33,5 +34,5 @@ const std::map<std::string, Kernel> kernels = {
     ENTRY(motion_sample),  ENTRY(motion_classify), ENTRY(motion_clean),  ENTRY(motion_connect),
     ENTRY(motion_measure), ENTRY(motion_report),   ENTRY(probe_counter), ENTRY(probe_fault),
     ENTRY(sum_tiles),      ENTRY(remap_raw),       ENTRY(meter_measure), ENTRY(meter_adapt),
-    ENTRY(motion_sample_raw), ENTRY(probe_increment),
+    ENTRY(motion_sample_raw), ENTRY(probe_increment), ENTRY(convert_output),
 };

@@ -1,0 +1,129 @@
+package ortengine
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/zerocam/zerocam/internal/cuda"
+	"github.com/zerocam/zerocam/internal/ort"
+	"github.com/zerocam/zerocam/internal/ort/orttest"
+	"github.com/zerocam/zerocam/internal/testenv"
+	"github.com/zerocam/zerocam/internal/testenv/gpu"
+)
+
+// gpuBuild is the folder of testdata/gpubuild.c, built.
+type gpuBuild string
+
+func useGPUBuild(t *testing.T) gpuBuild {
+	t.Helper()
+	folder, headers := t.TempDir(), filepath.Join(testenv.Root(), orttest.Headers)
+	if _, err := os.Stat(headers); err != nil {
+		testenv.Missing(t, testenv.ONNXRuntime, err.Error())
+	}
+	out, err := exec.CommandContext(t.Context(), testenv.Program(t, testenv.CC, "gcc"), "-Wall", "-Werror", "-shared", "-fPIC", "-I", headers,
+		fmt.Sprintf("-DREAL_LIBRARY=%q", orttest.Need(t).Path), "-o", filepath.Join(folder, "libonnxruntime.so"), "testdata/gpubuild.c", "-ldl").CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, out)
+	}
+	t.Setenv(ort.Variable, folder)
+	t.Setenv("CACHE_DIRECTORY", folder+":/unused")
+	for _, name := range []string{"NOTES", "HOLD", "FAIL"} {
+		t.Setenv("GPUBUILD_"+name, filepath.Join(folder, name))
+	}
+	return gpuBuild(folder)
+}
+
+func (g gpuBuild) create(t *testing.T, name string) {
+	testenv.Must(t, os.WriteFile(filepath.Join(string(g), name), nil, 0o600))
+}
+
+// noted returns what the pattern's group matches in each note.
+func (g gpuBuild) noted(pattern string) (found []string) {
+	notes, _ := os.ReadFile(filepath.Join(string(g), "NOTES")) // there may be none yet
+	for _, match := range regexp.MustCompile("(?m)^"+pattern+"$").FindAllStringSubmatch(string(notes), -1) {
+		found = append(found, match[1])
+	}
+	return found
+}
+
+func TestGPUProviders(t *testing.T) {
+	gpu.Double(t, func(t *testing.T) {
+		build := useGPUBuild(t)
+		for name, test := range map[string]func(*testing.T, gpuBuild){
+			"cuda": testCUDA, "tensorrt": testTensorRT, "failing": testFailingProvider, "slow": testSlowLoad,
+		} {
+			build.create(t, "NOTES")
+			t.Run(name, func(t *testing.T) { test(t, build) })
+		}
+	})
+}
+
+func testCUDA(t *testing.T, build gpuBuild) {
+	for range 2 {
+		s := setup{onGPU: true, zeroCopy: true}.mustOpen(t, suppressor(t), 1, 3, 5)
+		checkSuppressor(t, s)
+		want := []string{fmt.Sprintf("%#x", s.Input.Data.Device()), fmt.Sprintf("%#x", s.Outputs[2].Data.Device())}
+		if got := build.noted("GPU tensor at (.*)"); !slices.Equal(got[max(0, len(got)-2):], want) {
+			t.Errorf("tensors on the GPU at %v, want %v", got, want)
+		}
+		if !strings.HasSuffix(s.Runner, "with CUDA") || s.logs.Len() > 0 {
+			t.Errorf("run by %s, with the log %v", s.Runner, s.logs.All())
+		}
+	}
+	if got := build.noted("add (.*) on stream 0x.*"); !slices.Equal(got, []string{"CUDA"}) {
+		t.Errorf("two stages added the providers %v", got)
+	}
+	if got := build.noted("session.disable_cpu_ep_fallback=(1)"); len(got) != 1 {
+		t.Error("operators may fall to the CPU, although zero-copy is required")
+	}
+}
+
+func testTensorRT(t *testing.T, build gpuBuild) {
+	for _, length := range []int{1, 2, 1} {
+		s := setup{Engine{Provider: TensorRT}, true, false}.mustOpen(t, doubler(t, 0), 1, length)
+		expect(t, s.run(3)[0], 6)
+		s.close()
+	}
+	if got := build.noted("add (.*) on stream 0x.*"); !slices.Equal(got, slices.Repeat([]string{"TensorRT", "CUDA"}, 3)) {
+		t.Errorf("added the providers %v", got)
+	}
+	caches := build.noted("TensorRT trt_engine_cache_path=(.*)")
+	if len(caches) != 3 || caches[0] == caches[1] || caches[0] != caches[2] || filepath.Dir(caches[0]) != filepath.Join(string(build), "tensorrt") {
+		t.Fatalf("want a cache for each shape, got %v", caches)
+	}
+	_, err := os.Stat(caches[0])
+	testenv.Must(t, err)
+}
+
+func testFailingProvider(t *testing.T, build gpuBuild) {
+	build.create(t, "FAIL")
+	refuse(t, setup{Engine{Provider: CUDA}, true, false}, doubler(t, 0), "no kernel image", 1, 1)
+	build.create(t, "FAIL")
+	s := setup{onGPU: true}.mustOpen(t, doubler(t, 0), 1, 1)
+	expect(t, s.run(3)[0], 6)
+	if !strings.HasSuffix(s.Runner, "on the CPU") || !strings.Contains(fmt.Sprint(s.logs.All()[0].ContextMap()), "no kernel image") {
+		t.Errorf("run by %s, with the log %v", s.Runner, s.logs.All())
+	}
+}
+
+// TensorRT builds its engine in the first run, which the watchdog must not see.
+func testSlowLoad(t *testing.T, build gpuBuild) {
+	build.create(t, "HOLD")
+	opened := make(chan error)
+	go func() {
+		_, err := setup{Engine{Provider: TensorRT}, true, false}.open(t, doubler(t, 0), 1, 1)
+		opened <- err
+	}()
+	testenv.Await(t, "the model runs", func() bool { return len(build.noted("(run)")) > 0 })
+	if busy := cuda.Busy(); busy != 0 {
+		t.Errorf("the load counts as %s in the driver", busy)
+	}
+	testenv.Must(t, os.Remove(filepath.Join(string(build), "HOLD")))
+	testenv.Must(t, <-opened)
+}
