@@ -13,7 +13,7 @@ mkdir -p "$bundle/data" build
 export CGO_ENABLED=0
 go build -trimpath -ldflags '-s -w' -o "$bundle/zerocam" ./cmd/zerocam
 go build -trimpath -ldflags '-s -w' -o "$bundle/service-bench" ./bench/service
-git grep --untracked -lE 'gpu\.(Real|Both|Each|Doomed)\(' -- '*_test.go' | xargs dirname | sort -u >"$bundle/packages"
+git grep --untracked -lE 'gpu\.(Real|Both|BothWithCUDNN|Each|Doomed)\(' -- '*_test.go' | xargs dirname | sort -u >"$bundle/packages"
 while read -r package; do
 	mkdir -p "$bundle/$package"
 	go test -c -trimpath -ldflags '-s -w' -o "$bundle/$package/test" "./$package"

@@ -81,6 +81,9 @@ static char *seen(char *address, size_t size) {
   return address + size <= start + block.size ? block.seen + (address - start) : nullptr;
 }
 
+bool on_gpu(void *address, size_t size) { return seen((char *)address, size); }
+int queue_on(void *stream, std::function<void()> work) { return queue((Stream *)stream, work); }
+
 static size_t pages(size_t size) { return (size + 4095) / 4096 * 4096; }
 
 // swap_pages exchanges the first two pages beyond 2 MiB.

@@ -52,6 +52,10 @@ extern const std::map<std::string, Kernel> kernels;
 // run_grid returns the CUDA error that the kernel raised, or 0.
 int run_grid(const Kernel &kernel, Dim grid, Dim block, const char *args);
 
+// These are for libraries that work on the GPU's memory and streams.
+bool on_gpu(void *address, size_t size);
+int queue_on(void *stream, std::function<void()> work);
+
 struct EglImage {
   char *bytes;
   size_t stride, rows;
