@@ -5,6 +5,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/zerocam/zerocam/internal/config/schema"
+	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/pipeline"
 )
 
@@ -67,7 +68,7 @@ func (c *checker) cameras() (cameras []pipeline.Camera, fingerprints map[string]
 		}
 		known := len(c.inputs)
 		cameras = append(cameras, camera.build(c, at))
-		fingerprints[camera.Name] = c.fingerprint(at, []any{camera, cameras[i].Capture.RequireZeroCopy}, c.inputs[known:])
+		fingerprints[camera.Name] = c.fingerprint(at, []any{camera, cameras[i].Capture.RequireZeroCopy, program.Digests(cameras[i].Stages)}, c.inputs[known:])
 	}
 	c.checkGlobalZeroCopy()
 	return cameras, fingerprints

@@ -26,8 +26,9 @@ type logSettings struct {
 
 // anyStage is the table of stages. Each field implements [stageSettings].
 type anyStage struct {
-	Remap  *remap  `key:"remap"`
-	Motion *motion `key:"motion"`
+	Remap   *remap   `key:"remap"`
+	Motion  *motion  `key:"motion"`
+	Objects *objects `key:"objects"`
 }
 
 // anySink is the table of sinks. Each field implements [sinkSettings].

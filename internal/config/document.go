@@ -43,8 +43,12 @@ func (v flagValues) sourceDocument() (*yaml.Node, error) {
 			return nil, err
 		}
 	}
-	stages := flagCamera.Key("stages")
-	put(root, stages.Index(len(reach(root, stages).Content)), "motion")
+	stages := reach(root, flagCamera.Key("stages"))
+	if len(stages.Content) < 2 {
+		put(root, flagCamera.Key("stages").Index(len(stages.Content)), "motion")
+	} else if stages.Content[0].IsZero() {
+		stages.Content = stages.Content[1:]
+	}
 	return root, nil
 }
 

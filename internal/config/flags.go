@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/spf13/pflag"
 
@@ -22,6 +23,8 @@ type keyFlag struct {
 const (
 	flagCamera schema.Path = "cameras[0]"
 	flagRemap              = flagCamera + ".stages[0].remap"
+	// sourceDocument moves this stage up if there is no remap.
+	flagObjects = flagCamera + ".stages[1].objects"
 )
 
 // sourceFlags describe the one camera of a run without a config file.
@@ -34,6 +37,11 @@ var sourceFlags = []keyFlag{
 	{name: "calibration", key: flagRemap + ".calibration", usage: "undistort with this calibration `FILE`, from ROS, OpenCV, Kalibr or another tool"},
 	{name: "calibration-camera", key: flagRemap + ".camera", usage: "the `NAME` or index of one of its cameras (default the first)"},
 	{name: "lens-model", key: flagRemap + ".model", usage: "the calibration's `MODEL`, such as brown_conrady or equidistant"},
+	{name: "model", key: flagObjects + ".model", usage: "detect objects, in the place of motion, with this ONNX `FILE`"},
+	{name: "layout", key: flagObjects + ".layout", usage: "the model's `LAYOUT`, such as yolov8 or yolox (default auto)"},
+	{name: "labels", key: flagObjects + ".labels", usage: "the `FILE` that names the model's classes"},
+	{name: "score", key: flagObjects + ".score", usage: "report objects above this `SCORE` (default the layout's)"},
+	{name: "engine", key: flagObjects + ".engine", usage: "the `ENGINE` that runs the model: auto, cuda or onnxruntime"},
 	{name: "loop", key: flagCamera + ".loop", usage: "start a file again at its end", toggle: true},
 	{name: "realtime", key: flagCamera + ".realtime", usage: "play a file at its frame rate (default true for demo)", toggle: true},
 	{name: "memory", key: flagCamera + ".memory", usage: "the `ROUTE` to the GPU: auto, egl, nvbuf, mapped, pinned or copy"},
@@ -143,15 +151,18 @@ func (v flagValues) planFile() (*Plan, error) {
 }
 
 // blame puts each problem on the flag of its key. One that is on a whole stage
-// goes to the calibration, or else to the source.
+// goes to the calibration or the model, or else to the source.
 func (v flagValues) blame(problems []schema.Problem) (mistakes Mistakes) {
 	flags := slices.Concat(sourceFlags, overrideFlags)
 	for _, p := range problems {
 		name := "source"
+		p.Path = schema.Path(strings.Replace(string(p.Path), "stages[0].objects", "stages[1].objects", 1))
 		if i := slices.IndexFunc(flags, func(f keyFlag) bool { return f.key == p.Path }); i >= 0 {
 			name = flags[i].name
 		} else if p.Path == flagRemap && v.has("calibration") {
 			name = "calibration"
+		} else if strings.HasPrefix(string(p.Path), string(flagObjects)) {
+			name = "model"
 		}
 		mistakes = append(mistakes, mistake("--"+name, p.Message))
 	}

@@ -36,17 +36,26 @@ func (r *remap) frame(c *checker, at schema.Path, options *kernels.RemapOptions)
 	if r.Rotate%90 != 0 {
 		c.Addf(at.Key("rotate"), "must be a multiple of 90, not %d; for other angles, use roll in view, or a homography", r.Rotate)
 	}
-	x, y, width, height := r.Crop[0], r.Crop[1], r.Crop[2], r.Crop[3]
-	if given("crop") && c.sound(at, "crop") && (min(x, y) < 0 || min(width, height) < 1) {
-		c.Addf(at.Key("crop"), "must be [x, y, width, height], with x and y at least 0 and the sides at least 1")
+	if given("crop") && c.sound(at, "crop") {
+		c.checkRectangle(at.Key("crop"), r.Crop)
 	}
 	if r.Homography != nil {
 		options.Homography = r.Homography.build(c, at.Key("homography"))
 	}
 	options.Alpha, options.View = r.Alpha, (*kernels.View)(r.View)
-	options.Crop, options.Rotate = image.Rect(x, y, x+width, y+height), r.Rotate
+	options.Crop, options.Rotate = rectangle(r.Crop), r.Rotate
 	options.FlipHorizontal, options.FlipVertical = r.Flip == "horizontal" || r.Flip == "both", r.Flip == "vertical" || r.Flip == "both"
 	return c.sound(at, "alpha", "view", "homography", "crop", "rotate")
+}
+
+func rectangle(r [4]int) image.Rectangle { return image.Rect(r[0], r[1], r[0]+r[2], r[1]+r[3]) }
+
+func (c *checker) checkRectangle(at schema.Path, r [4]int) bool {
+	sound := min(r[0], r[1]) >= 0 && min(r[2], r[3]) >= 1
+	if !sound {
+		c.Addf(at, "must be [x, y, width, height], with x and y at least 0 and the sides at least 1")
+	}
+	return sound
 }
 
 func (h *homography) build(c *checker, at schema.Path) *kernels.Homography {

@@ -80,7 +80,7 @@ func (m *Meter) Before(stages []program.Stage) []program.Stage {
 func (m *Meter) build(b *program.Builder) error {
 	l, p := m.layout, &m.params
 	*p = metering{
-		raw: describe(b), tally: b.Alloc(int(unsafe.Sizeof(tally{}))), summary: b.Shared(int(unsafe.Sizeof(summary{}))),
+		raw: describe(b, b.Input()), tally: b.Alloc(int(unsafe.Sizeof(tally{}))), summary: b.Shared(int(unsafe.Sizeof(summary{}))),
 		columns: int32(min((l.Width+1)/2, gridColumns)), rows: int32(min((l.Height+1)/2, gridRows)),
 		spare: int32(pixfmt.SamplesOf(l).Spare),
 	}

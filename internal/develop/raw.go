@@ -44,12 +44,12 @@ type Raw struct {
 	isBayer                       int32
 }
 
-// NewRaw describes a stage's input, whose format must be raw.
-func NewRaw(b *program.Builder) Raw {
-	r := describe(b)
+// NewRaw describes an image, whose format must be raw.
+func NewRaw(b *program.Builder, image program.Image) Raw {
+	r := describe(b, image)
 	r.curve = b.Constant(brightest+1, func(curve []byte) {
 		for i := range curve {
-			curve[i] = byte(255*compress(float64(i)/brightest, b.Input().Layout.Sensor.Gamma) + 0.5)
+			curve[i] = byte(255*compress(float64(i)/brightest, image.Layout.Sensor.Gamma) + 0.5)
 		}
 	})
 	return r
@@ -58,8 +58,7 @@ func NewRaw(b *program.Builder) Raw {
 // IsSet reports whether r comes from [NewRaw].
 func (r *Raw) IsSet() bool { return r.curve != nil }
 
-func describe(b *program.Builder) Raw {
-	image := b.Input()
+func describe(b *program.Builder, image program.Image) Raw {
 	l := image.Layout
 	s, plane := pixfmt.SamplesOf(l), l.Planes[0]
 	r := Raw{

@@ -4,6 +4,8 @@ package program
 
 import (
 	"errors"
+	"fmt"
+	"slices"
 
 	"github.com/zerocam/zerocam/internal/fault"
 	"github.com/zerocam/zerocam/internal/pixfmt"
@@ -22,6 +24,10 @@ type Spec struct {
 	Moves, Detects bool
 	// Suits is the width and height of the input that it was made for, or zeros.
 	Suits [2]int
+	// Follows is the name of a stage that must come earlier, or "".
+	Follows string
+	// Digest stands for files that only the stage knows of, so that a reload sees a change.
+	Digest []byte
 }
 
 // Stage is a Spec that other packages cannot look into.
@@ -41,6 +47,14 @@ func SuitedSize(stages []Stage) [2]int {
 	return stages[0].spec.Suits
 }
 
+// Digests joins those of the stages.
+func Digests(stages []Stage) (digests []byte) {
+	for _, stage := range stages {
+		digests = append(digests, stage.spec.Digest...)
+	}
+	return digests
+}
+
 // Check reports whether the stages fit the input and each other, and if not,
 // which one does not.
 func Check(layout pixfmt.Layout, stages []Stage) (failedStage int, err error) {
@@ -52,6 +66,8 @@ func Check(layout pixfmt.Layout, stages []Stage) (failedStage int, err error) {
 			err = errors.New("a stage needs a name and a function that builds it")
 		case spec.Moves && detector != "":
 			err = misplaced(spec.Name, detector)
+		case spec.Follows != "" && !slices.ContainsFunc(stages[:i], func(s Stage) bool { return s.Name() == spec.Follows }):
+			err = fmt.Errorf("%s waits for the boxes of a %s stage; add one before it", spec.Name, spec.Follows)
 		case spec.Fit != nil:
 			layout, err = spec.Fit(layout)
 		}

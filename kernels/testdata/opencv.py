@@ -107,6 +107,13 @@ def grey_frames(path: str, count: str) -> None:
         write(cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY))
 
 
+def picture(path: str, frame: str) -> None:
+    """A photo or a video's frame, as a line with its size and then as RGB."""
+    *_, image = frames_of(path, int(frame) + 1) if path.endswith(".avi") else [cv2.imread(path)]
+    sys.stdout.buffer.write(b"%d %d\n" % (image.shape[1], image.shape[0]))
+    write(image[..., ::-1])
+
+
 def walkers(path: str, count: str, every: str) -> None:
     """By frame number, the people whom the HOG detector is sure of."""
     hog = cv2.HOGDescriptor()
@@ -130,6 +137,7 @@ COMMANDS: list[Callable[..., None]] = [
     bend,
     components,
     grey_frames,
+    picture,
     walkers,
 ]
 

@@ -107,7 +107,7 @@ func allocate(b *program.Builder, s Settings) *params {
 	// has room for all that a frame can have, and for its end.
 	maxBoxes := min(area/minArea, (s.Width+1)*(s.Height+1)/16) + 1
 	return &params{
-		source:  sampler.NewFrame(b),
+		source:  sampler.NewFrame(b, b.Input()),
 		columns: sampler.Axis(b, in.Width, s.Width, false),
 		rows:    sampler.Axis(b, in.Height, s.Height, false),
 		pixels:  b.Alloc(area * int(unsafe.Sizeof(pixel{}))),

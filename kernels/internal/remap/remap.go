@@ -3,8 +3,8 @@ package remap
 
 import (
 	_ "embed"
+	"image"
 
-	"github.com/zerocam/zerocam/internal/ffi"
 	"github.com/zerocam/zerocam/internal/lens"
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/kernels/internal/sampler"
@@ -14,48 +14,22 @@ import (
 //go:embed remap.ptx
 var ptx string
 
-// params mirrors Remap in remap.cu. An output pixel's place in the source is in
-// table, or for a plain resize in columns and rows.
+// params mirrors Remap in remap.cu.
 type params struct {
-	source               sampler.Frame
-	table, columns, rows *program.Buffer
-	rgb                  *program.Buffer
-	width, height        int32
+	source sampler.Frame
+	grid   sampler.Grid
+	rgb    *program.Buffer
 }
 
 // Build records the stage. With no map, it only converts and resizes.
 func Build(b *program.Builder, m lens.Map, width, height int, nearest bool) {
-	in := b.Input()
-	p := params{source: sampler.NewFrame(b), width: int32(width), height: int32(height)}
-	if m == nil {
-		p.columns = sampler.Axis(b, in.Layout.Width, width, nearest)
-		p.rows = sampler.Axis(b, in.Layout.Height, height, nearest)
-	} else {
-		p.table = b.Constant(8*width*height, func(data []byte) {
-			table := ffi.View[sampler.Point](data)
-			xs, ys := make([]float32, width), make([]float32, width)
-			for y := range height {
-				m.Row(y, xs, ys)
-				for x := range width {
-					table[y*width+x] = sampler.Point{
-						X: sampler.Coordinate(float64(xs[x]), in.Layout.Width, nearest),
-						Y: sampler.Coordinate(float64(ys[x]), in.Layout.Height, nearest),
-					}
-				}
-			}
-		})
-	}
+	origin, size := &program.Origin{Image: b.Input(), Map: m, Nearest: nearest}, image.Pt(width, height)
+	p := params{source: sampler.NewFrame(b, origin.Image), grid: sampler.NewGrid(b, origin, size, image.Rectangle{Max: size}, size)}
 	p.rgb = b.Output(width, height).Buffers[0]
-
-	if !b.OnGPU() {
+	b.SetOrigin(origin)
+	if b.OnGPU() {
+		b.Launch(ptx, p.source.Entry("remap"), [2]int{width, height}, [2]int{64, 4}, p)
+	} else {
 		b.RunRows(height, p.remapRows)
-		return
 	}
-	entry := "remap_any"
-	if p.source.Raw() {
-		entry = "remap_raw"
-	} else if p.source.Packed422() {
-		entry = "remap_packed422"
-	}
-	b.Launch(ptx, entry, [2]int{width, height}, [2]int{64, 4}, p)
 }

@@ -1,5 +1,5 @@
 // Package sampler reads a frame in the camera's own format, at any position, as
-// RGB or luma. The remap and motion stages share it.
+// RGB or luma. The stages share it.
 //
 // It blends the frame's own channels and converts the result, which takes one
 // conversion per pixel and not four. That differs from converting first only
@@ -32,13 +32,12 @@ type channel struct {
 	offset, stride, step, xShift, yShift, zero int32
 }
 
-// NewFrame describes a stage's input.
-func NewFrame(b *program.Builder) Frame {
-	image := b.Input()
+// NewFrame describes an image that a stage reads.
+func NewFrame(b *program.Builder, image program.Image) Frame {
 	l := image.Layout
 	f := Frame{width: int32(l.Width), height: int32(l.Height)}
 	if pixfmt.IsRaw(l.Format) {
-		f.raw, l.Range = develop.NewRaw(b), pixfmt.Full
+		f.raw, l.Range = develop.NewRaw(b, image), pixfmt.Full
 	}
 	black, lumaSpan, chromaSpan := pixfmt.Levels(l.Range)
 	for i, c := range pixfmt.Channels(l) {
@@ -73,6 +72,17 @@ func fixed(a, b, c float64) (weights [3]int32) {
 
 // Raw reports whether the frame is a raw sensor's.
 func (f *Frame) Raw() bool { return f.raw.IsSet() }
+
+// Entry returns the name of the variant of a kernel that reads this frame fastest.
+func (f *Frame) Entry(kernel string) string {
+	switch {
+	case f.Raw():
+		return kernel + "_raw"
+	case f.Packed422():
+		return kernel + "_packed422"
+	}
+	return kernel + "_any"
+}
 
 // Packed422 reports whether each pair of pixels is one aligned 32-bit word.
 func (f *Frame) Packed422() bool {

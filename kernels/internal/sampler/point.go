@@ -27,14 +27,31 @@ func Coordinate(v float64, size int, nearest bool) int32 {
 // Axis returns the coordinate of each of count pixels that span a side of size
 // pixels. As in OpenCV's resize, the outer edges coincide.
 func Axis(b *program.Builder, size, count int, nearest bool) *program.Buffer {
-	return b.Constant(4*count, func(data []byte) {
+	return span{length: float64(size), count: count}.axis(b, size, nearest)
+}
+
+// span is a stretch of a side, measured from its outer edge, that count pixels cover.
+type span struct {
+	start, length float64
+	count         int
+}
+
+// at returns where the centre of a pixel lies. It stays between the centres of the
+// outermost pixels of the side that the span touches.
+func (s span) at(i int) float64 {
+	v := s.start + (float64(i)+0.5)*s.length/float64(s.count) - 0.5
+	return min(max(v, math.Floor(s.start)), math.Ceil(s.start+s.length)-1)
+}
+
+func (s span) axis(b *program.Builder, size int, nearest bool) *program.Buffer {
+	return b.Constant(4*s.count, func(data []byte) {
 		axis := ffi.View[int32](data)
 		for i := range axis {
-			v := (float64(i)+0.5)*float64(size)/float64(count) - 0.5
+			v := s.at(i)
 			if nearest {
 				v = math.Floor(v + 0.5)
 			}
-			axis[i] = Coordinate(min(max(v, 0), float64(size-1)), size, false)
+			axis[i] = Coordinate(min(v, float64(size-1)), size, false)
 		}
 	})
 }

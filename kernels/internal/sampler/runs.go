@@ -19,19 +19,6 @@ func (f *Frame) RGB(dst []byte, points []Point) {
 	}
 }
 
-// RGBRow is RGB for points that share their y.
-func (f *Frame) RGBRow(dst []byte, columns []int32, y int32) {
-	var points [256]Point
-	for len(columns) > 0 {
-		n := min(len(columns), len(points))
-		for i, x := range columns[:n] {
-			points[i] = Point{x, y}
-		}
-		f.RGB(dst, points[:n])
-		dst, columns = dst[3*n:], columns[n:]
-	}
-}
-
 // rgbPacked422 gives the results of rgbAt, but blends along a row with all three
 // channels in one 64-bit number, 16 bits apiece.
 func (f *Frame) rgbPacked422(dst []byte, points []Point) {

@@ -21,6 +21,21 @@ struct Point {
   int x, y;
 };
 
+struct alignas(8) TablePoint : Point {};
+
+// Grid is described in grid.go.
+struct Grid {
+  const TablePoint *table;
+  const int *columns, *rows;
+  int width, height;
+};
+
+DEVICE Point point_at(const Grid &g, int x, int y) {
+  if (!g.table) return {g.columns[x], g.rows[y]};
+  TablePoint entry = g.table[(u32)(y * g.width + x)];
+  return entry;
+}
+
 struct Triple {
   int v[3];
 };

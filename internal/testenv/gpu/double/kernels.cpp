@@ -10,6 +10,7 @@
 #include "internal/program/progress.cu"
 #include "internal/testenv/gpu/probes.cu"
 #include "kernels/internal/motion/motion.cu"
+#include "kernels/internal/objects/objects.cu"
 #include "kernels/internal/remap/remap.cu"
 
 template <class T> static T take(const char *args, size_t &offset) {
@@ -35,4 +36,5 @@ const std::map<std::string, Kernel> kernels = {
     ENTRY(motion_measure), ENTRY(motion_report),   ENTRY(probe_counter), ENTRY(probe_fault),
     ENTRY(sum_tiles),      ENTRY(remap_raw),       ENTRY(meter_measure), ENTRY(meter_adapt),
     ENTRY(motion_sample_raw), ENTRY(probe_increment), ENTRY(convert_output),
+    ENTRY(objects_input_any), ENTRY(objects_input_packed422), ENTRY(objects_input_raw), ENTRY(objects_decode), ENTRY(objects_suppress),
 };

@@ -1,0 +1,121 @@
+// Package labels reads the names of a model's classes.
+package labels
+
+import (
+	"errors"
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/zerocam/zerocam/internal/textfile"
+)
+
+const (
+	maxFileSize = 4 << 20
+	maxNumber   = 1<<16 - 1
+)
+
+// Read returns the names in a file: one on each line, or a data set's YAML or JSON.
+func Read(path string) ([]string, error) {
+	text, err := textfile.Read(path, maxFileSize)
+	if err != nil {
+		return nil, err
+	}
+	parse := fromLines
+	if slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) {
+		parse = fromYAML
+	}
+	names, err := parse(string(text))
+	if err == nil && len(names) == 0 {
+		err = errors.New("names no class")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return names, nil
+}
+
+var numberedLine = regexp.MustCompile(`^(\d+)(?:\s*[:,]\s*|\s+)(.+)$`)
+
+func fromLines(text string) (names []string, err error) {
+	var numbers, numbered []string
+	number, blank := 0, 0
+	for line := range strings.Lines(text) {
+		number++
+		if line = strings.TrimSpace(line); line == "" {
+			if len(names) > 0 {
+				blank = number
+			}
+			continue
+		}
+		if blank > 0 {
+			return nil, fmt.Errorf("line %d is blank; remove it, or name its class", blank)
+		}
+		names = append(names, line)
+		if match := numberedLine.FindStringSubmatch(line); match != nil {
+			numbers, numbered = append(numbers, match[1]), append(numbered, match[2])
+		}
+	}
+	// Names such as "30 km/h" do not start at 0.
+	if len(names) > 0 && len(numbers) == len(names) && numbers[0] == "0" {
+		return arrange(numbers, numbered)
+	}
+	return names, nil
+}
+
+func fromYAML(text string) ([]string, error) {
+	var document yaml.Node
+	if err := yaml.Unmarshal([]byte(text), &document); err != nil || len(document.Content) == 0 {
+		return nil, err
+	}
+	list := document.Content[0]
+	for pair := range slices.Chunk(list.Content, 2) {
+		if list.Kind == yaml.MappingNode && (pair[0].Value == "names" || pair[0].Value == "id2label") {
+			list = pair[1]
+			break
+		}
+	}
+	var numbers, names []string
+	var err error
+	for i, item := range list.Content {
+		switch {
+		case item.Kind != yaml.ScalarNode:
+			err = fmt.Errorf("line %d holds more than a name", item.Line)
+		case list.Kind == yaml.MappingNode && i%2 == 0:
+			numbers = append(numbers, item.Value)
+		default:
+			names = append(names, item.Value)
+		}
+	}
+	if err == nil && list.Kind == yaml.MappingNode {
+		names, err = arrange(numbers, names)
+	}
+	if err != nil {
+		return nil, fmt.Errorf(`%w; expected "names:" with a list, or with a name for each number`, err)
+	}
+	return names, nil
+}
+
+// arrange puts each name at its number. A gap is named by its number.
+func arrange(numbers, names []string) (arranged []string, err error) {
+	taken := map[int]bool{}
+	for i, text := range numbers {
+		n, err := strconv.Atoi(text)
+		switch {
+		case err != nil || n < 0 || n > maxNumber:
+			return nil, fmt.Errorf("%.40q is not the number of a class", text)
+		case taken[n]:
+			return nil, fmt.Errorf("class %d is named twice", n)
+		}
+		for len(arranged) <= n {
+			arranged = append(arranged, strconv.Itoa(len(arranged)))
+		}
+		arranged[n], taken[n] = names[i], true
+	}
+	return arranged, nil
+}

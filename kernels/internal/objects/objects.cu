@@ -1,0 +1,3 @@
+#include "decode.cuh"
+#include "input.cuh"
+#include "suppress.cuh"

@@ -1,0 +1,95 @@
+package kernels
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/zerocam/zerocam/internal/infer/layout"
+	"github.com/zerocam/zerocam/internal/onnx"
+	"github.com/zerocam/zerocam/internal/suggest"
+	"github.com/zerocam/zerocam/kernels/internal/objects/labels"
+)
+
+// classNames holds the names from the model's metadata and from the user's file.
+type classNames struct{ named, labelled []string }
+
+func (o *ObjectsOptions) readNames(model *onnx.Model) (names classNames, err error) {
+	if text := model.Metadata["names"]; text != "" {
+		if names.named, err = labels.FromPython(text); err != nil && o.Labels == "" {
+			return names, wrongOption("model", "%s: the names in its metadata: %w; give a file of labels", o.Model, err)
+		}
+	}
+	if o.Labels != "" {
+		if names.labelled, err = labels.Read(o.Labels); err != nil {
+			return names, optionError{"labels", err}
+		}
+	}
+	return names, nil
+}
+
+// labelsFor returns the names of a head's classes, or nil if there are none.
+func (o *ObjectsOptions) labelsFor(names classNames, l *layout.Layout, head *layout.Head) ([]string, error) {
+	list := names.labelled
+	if list == nil {
+		list = names.named
+	}
+	switch {
+	case list == nil:
+		return l.Labels, nil
+	case head.Classes == 0 || len(list) == head.Classes:
+		return list, nil
+	case l.Background && len(list) == head.Classes+1:
+		return list[1:], nil
+	case names.labelled == nil:
+		return nil, wrongOption("layout", "the metadata of %s names %d classes, but as %s it has %d; check the layout, or give a file of labels",
+			o.Model, len(list), l.Name, head.Classes)
+	}
+	return nil, wrongOption("labels", "%s names %d classes, but the model, as %s, has %d; give one name on each line",
+		o.Labels, len(list), l.Name, head.Classes)
+}
+
+// wantedClasses returns the numbers of the classes to report, of which the model
+// has count, or else 0. A name counts for all the classes that have it.
+func (o *ObjectsOptions) wantedClasses(names []string, count int) (wanted []int, err error) {
+	count = cmp.Or(count, len(names), layout.MaxClasses)
+	for _, word := range o.Classes {
+		word = strings.TrimSpace(word)
+		before := len(wanted)
+		for _, same := range []func(a, b string) bool{func(a, b string) bool { return a == b }, strings.EqualFold} {
+			for class, name := range names {
+				if same(name, word) {
+					wanted = append(wanted, class)
+				}
+			}
+			if len(wanted) > before {
+				break
+			}
+		}
+		if len(wanted) > before {
+			continue
+		}
+		class, err := strconv.Atoi(word)
+		if err != nil {
+			return nil, wrongOption("classes", "no class is called %.40q; %s", word, classAdvice(word, names))
+		}
+		if class < 0 || class >= count {
+			return nil, wrongOption("classes", "there is no class %d; they run from 0 to %d", class, count-1)
+		}
+		wanted = append(wanted, class)
+	}
+	return wanted, nil
+}
+
+func classAdvice(word string, names []string) string {
+	const mostListed = 12
+	word = strings.ToLower(word)
+	if len(names) == 0 {
+		return "the model names none, so give labels, or use numbers"
+	}
+	if _, near := suggest.Nearest(word, names); !near && len(names) > mostListed {
+		names = append(slices.Clone(names[:mostListed]), "…")
+	}
+	return suggest.Advice(word, names)
+}

@@ -1,0 +1,146 @@
+package kernels_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/zerocam/zerocam/internal/ort/orttest"
+	"github.com/zerocam/zerocam/internal/pixfmt"
+	"github.com/zerocam/zerocam/internal/testenv"
+	"github.com/zerocam/zerocam/internal/testenv/gpu"
+	"github.com/zerocam/zerocam/internal/testenv/rig"
+	"github.com/zerocam/zerocam/kernels"
+)
+
+// eachEngine runs a test for each engine, on each backend that it has.
+func eachEngine(t *testing.T, test func(t *testing.T, engine string, onGPU bool)) {
+	t.Run("onnxruntime", func(t *testing.T) {
+		gpu.Each(t, func(t *testing.T, onGPU bool) {
+			orttest.Need(t)
+			test(t, "onnxruntime", onGPU)
+		})
+	})
+}
+
+func objectsStage(t *testing.T, options kernels.ObjectsOptions) kernels.Stage {
+	t.Helper()
+	stage, err := kernels.Objects(options)
+	testenv.Must(t, err)
+	return stage
+}
+
+func iou(a, b box) float32 { return overlap(a, b) / (a[2]*a[3] + b[2]*b[3] - overlap(a, b)) }
+
+// wantObjects pairs off the two lists. A box whose score is near the threshold may
+// be missing from either.
+func wantObjects(t *testing.T, got, want []kernels.Detection, threshold float32) {
+	t.Helper()
+	const slack = 0.03
+	got = slices.Clone(got)
+	for _, w := range want {
+		i := slices.IndexFunc(got, func(g kernels.Detection) bool {
+			return g.Class == w.Class && g.Label == w.Label && iou(g.Box, w.Box) >= 0.9 && math.Abs(float64(g.Score-w.Score)) <= slack
+		})
+		if i >= 0 {
+			got = slices.Delete(got, i, i+1)
+		} else if w.Score > threshold+slack {
+			t.Errorf("missed %+v", w)
+		}
+	}
+	for _, g := range got {
+		if g.Score > threshold+slack {
+			t.Errorf("did not expect %+v", g)
+		}
+	}
+}
+
+type photo struct {
+	width, height int
+	rgb           []byte
+}
+
+func loadPhoto(t *testing.T, name string) (p photo) {
+	t.Helper()
+	var data []byte
+	if name == "vtest_frame100.png" {
+		data = openCV(t, nil, "picture", testenv.OpenCVFile(t, "vtest.avi"), 100)
+	} else {
+		data = openCV(t, nil, "picture", testenv.SharedFile(t, "photos/"+name), 0)
+	}
+	size, rgb, _ := bytes.Cut(data, []byte("\n"))
+	_, err := fmt.Sscan(string(size), &p.width, &p.height)
+	testenv.Must(t, err)
+	p.rgb = rgb
+	return p
+}
+
+// publicModel is an entry of expected.json.
+type publicModel struct {
+	Classes    string
+	Preprocess struct{ Width, Height int }
+	Threshold  float32 `json:"score_threshold"`
+	Detections map[string][]struct {
+		Class   int `json:"class_id"`
+		Label   string
+		Score   float32
+		Corners box `json:"box"`
+	}
+}
+
+func publicModels(t *testing.T) (models map[string]publicModel) {
+	t.Helper()
+	text, err := os.ReadFile(testenv.SharedFile(t, "models/expected.json"))
+	testenv.Must(t, err)
+	testenv.Must(t, json.Unmarshal(text, &models))
+	delete(models, "_about")
+	if len(models) == 0 {
+		t.Fatal("expected.json lists no model")
+	}
+	return models
+}
+
+// options leaves the layout, the preprocessing and the thresholds to the defaults.
+func (m publicModel) options(t *testing.T, name, engine string) kernels.ObjectsOptions {
+	t.Helper()
+	o := kernels.ObjectsOptions{Model: testenv.SharedFile(t, "models/"+name), Engine: engine, Width: m.Preprocess.Width, Height: m.Preprocess.Height}
+	if strings.HasSuffix(m.Classes, ".names") {
+		o.Labels = testenv.SharedFile(t, "models/"+m.Classes)
+	} else {
+		o.Labels = t.TempDir() + "/labels.txt"
+		testenv.Must(t, os.WriteFile(o.Labels, []byte(m.Classes), 0o600))
+	}
+	return o
+}
+
+func (m publicModel) objects(photo string) (objects []kernels.Detection) {
+	for _, d := range m.Detections[photo] {
+		c := d.Corners
+		objects = append(objects, kernels.Detection{Class: d.Class, Label: d.Label, Score: d.Score, Box: box{c[0], c[1], c[2] - c[0], c[3] - c[1]}})
+	}
+	return objects
+}
+
+func TestPublicModelsFindWhatIsExpected(t *testing.T) {
+	eachEngine(t, func(t *testing.T, engine string, onGPU bool) {
+		photos := map[string]photo{}
+		for name, model := range publicModels(t) {
+			stage := objectsStage(t, model.options(t, name, engine))
+			for photoName := range model.Detections {
+				if _, loaded := photos[photoName]; !loaded {
+					photos[photoName] = loadPhoto(t, photoName)
+				}
+				p := photos[photoName]
+				t.Run(name+"/"+photoName, func(t *testing.T) {
+					r := rig.New(t, rig.Route(onGPU), layoutOf(t, pixfmt.RGB24, p.width, p.height), stage)
+					wantObjects(t, r.Detect(p.rgb), model.objects(photoName), model.Threshold)
+				})
+			}
+		}
+	})
+}
