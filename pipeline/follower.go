@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"image"
 	"slices"
 	"sync"
 
@@ -60,7 +61,7 @@ func (f *follower) follow(r *Result) error {
 	}
 	// A frame without a plausible timestamp has the later time of its dequeue.
 	f.epoch, f.now = r.Epoch, max(f.now, r.seconds())
-	if !f.tracker.Update(f.now, r.Detections, r.Skipped) && !f.warned {
+	if !f.tracker.Update(f.now, image.Pt(r.Width, r.Height), r.Detections, r.Skipped) && !f.warned {
 		f.warned = true
 		f.log.Warn("there are too many boxes to track, so the weakest get no id and are not counted", zap.Int("most", track.MaxBoxes))
 	}

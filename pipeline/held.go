@@ -18,10 +18,13 @@ type sighting struct {
 	seconds float64
 }
 
-// appendHeld takes note of a result, and appends what its skipped stages last found.
-func (m *memory) appendHeld(held []kernels.Detection, r *Result) []kernels.Detection {
+// appendHeld takes note of a result, and appends what its skipped stages last found,
+// but for the tracks that have ended since.
+func (m *memory) appendHeld(held []kernels.Detection, r *Result, tracker *track.Tracker) []kernels.Detection {
 	now := r.seconds()
-	m.sightings = slices.DeleteFunc(m.sightings, func(s sighting) bool { return m.epoch != r.Epoch || !slices.Contains(r.Skipped, s.Stage) })
+	m.sightings = slices.DeleteFunc(m.sightings, func(s sighting) bool {
+		return m.epoch != r.Epoch || !slices.Contains(r.Skipped, s.Stage) || (s.Track != 0 && !tracker.Has(s.Track))
+	})
 	for _, s := range m.sightings {
 		if since := now - s.seconds; since <= track.Rest {
 			s.Box[0] += float32(since) * s.Velocity[0]

@@ -30,7 +30,7 @@ func (w *worker) serveHost(finished <-chan *envelope, stop func()) (err error) {
 			continue
 		}
 		r := &e.result
-		e.held, e.events = seen.appendHeld(e.held[:0], r), w.follower.appendEvents(e.events[:0], r)
+		e.held, e.events = seen.appendHeld(e.held[:0], r, w.follower.tracker), w.follower.appendEvents(e.events[:0], r)
 		r.Held, r.Tracking, r.Events = e.held, w.camera.Tracking, e.events
 		w.meter.record(r, e.lost)
 		w.deliver(e)

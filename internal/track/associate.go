@@ -13,6 +13,9 @@ const (
 	sameThing = 0.7
 	// wideOverlap is asked of boxes that have been grown by a track's doubt.
 	wideOverlap = 0.3
+	// hiddenGain weighs a track that was missed last time. Where two are in one place
+	// and one box is found, that is more likely of the one that has been in sight.
+	hiddenGain = 0.6
 )
 
 // round is one assignment, between the detections and tracks that are still free.
@@ -92,6 +95,9 @@ func (t *Tracker) play(now float64, r round) {
 func (t *Tracker) addRow(c *candidate, r round) {
 	for j, track := range t.columns {
 		gain := r.gain(track, c.box, t.options.Overlap)
+		if track.misses > 0 {
+			gain *= hiddenGain
+		}
 		switch {
 		case gain <= 0 || !track.sameSource(c.Detection):
 		case track.sameClass(c.Detection):

@@ -1,6 +1,9 @@
 package track
 
-import "math"
+import (
+	"image"
+	"math"
+)
 
 // Box is a rectangle by its centre and its size, each as x and y.
 type Box struct{ Centre, Size [2]float64 }
@@ -15,6 +18,12 @@ func (b Box) area() float64 { return b.Size[0] * b.Size[1] }
 
 // Scale is the side of a square of the same area.
 func (b Box) Scale() float64 { return math.Sqrt(b.area()) }
+
+// outside reports whether the centre lies beyond an image of that size.
+func (b Box) outside(size image.Point) bool {
+	x, y := b.Centre[0], b.Centre[1]
+	return x < 0 || y < 0 || x > float64(size.X) || y > float64(size.Y)
+}
 
 // grown moves each side outwards.
 func (b Box) grown(by float64) Box {

@@ -1,6 +1,10 @@
 package track
 
-import "github.com/zerocam/zerocam/internal/program"
+import (
+	"image"
+
+	"github.com/zerocam/zerocam/internal/program"
+)
 
 // State says what became of a track in the latest frame.
 type State int
@@ -36,6 +40,8 @@ type Track struct {
 	filter       filter
 	corrected    float64 // the filter's time
 	hits, misses int
+	// sought is when its stage last looked, and interval how long after the time before.
+	sought, interval float64
 
 	// These last for one frame.
 	predicted filter
@@ -56,6 +62,7 @@ const (
 func (t *Track) predict(now float64, looked bool) {
 	t.looked, t.taken = looked, false
 	if looked {
+		t.sought, t.interval = now, now-t.sought
 		t.predicted, t.rested = t.filter.after(now-t.corrected), t.misses < leastMisses && now-t.corrected > Rest
 	}
 }
@@ -79,16 +86,29 @@ func (t *Track) see(now float64, c *candidate) {
 }
 
 // age is for a track that no detection accounts for.
-func (t *Track) age(now, keep float64) {
+func (t *Track) age(now, keep float64, size image.Point) {
 	if t.looked {
 		t.misses++
 	}
 	switch {
+	case t.isGone(now, keep, size):
+		t.State = Ended
 	case t.misses == 0:
 		t.State, t.Present = Held, now
-	case t.ID == 0 || (t.misses >= leastMisses && now-t.Present > keep):
-		t.State = Ended
 	default:
 		t.State = Missing
 	}
+}
+
+func (t *Track) isGone(now, keep float64, size image.Point) bool {
+	switch {
+	case t.misses >= leastMisses:
+		// What has gone out of the image must not pass its id to what comes in there.
+		return now-t.Present > keep || t.predicted.outside(size)
+	case now-t.sought > max(keep, leastMisses*t.interval):
+		// Its stage has stopped looking, as one that waits for motion does once all have
+		// gone, and will not report the misses that are due.
+		return t.misses > 0 || t.filter.after(Rest).outside(size)
+	}
+	return t.misses > 0 && t.ID == 0
 }

@@ -5,6 +5,7 @@ package track
 
 import (
 	"cmp"
+	"image"
 	"slices"
 
 	"github.com/zerocam/zerocam/internal/program"
@@ -62,6 +63,11 @@ func (t *Tracker) LastID() uint64 { return t.lastID }
 // Tracks lists the tracks, oldest first. It is valid until the next change.
 func (t *Tracker) Tracks() []*Track { return t.tracks }
 
+// Has reports whether the track with that id goes on.
+func (t *Tracker) Has(id uint64) bool {
+	return slices.ContainsFunc(t.tracks, func(track *Track) bool { return track.ID == id && track.State != Ended })
+}
+
 // End ends all tracks. The next frame may have any time.
 func (t *Tracker) End() {
 	t.sweep()
@@ -72,9 +78,9 @@ func (t *Tracker) End() {
 }
 
 // Update takes a frame's detections, and sets their Track and Velocity. now is in
-// seconds, and must not fall. skipped names the stages that did not look at the
-// frame. It reports false if it had no room for some boxes.
-func (t *Tracker) Update(now float64, detections []program.Detection, skipped []string) (complete bool) {
+// seconds, and must not fall. size is the image's. skipped names the stages that did
+// not look at the frame. It reports false if it had no room for some boxes.
+func (t *Tracker) Update(now float64, size image.Point, detections []program.Detection, skipped []string) (complete bool) {
 	t.sweep()
 	for _, track := range t.tracks {
 		track.predict(now, !slices.Contains(skipped, track.stage))
@@ -83,7 +89,7 @@ func (t *Tracker) Update(now float64, detections []program.Detection, skipped []
 	t.associate(now)
 	for _, track := range t.tracks {
 		if !track.taken {
-			track.age(now, t.options.Keep)
+			track.age(now, t.options.Keep, size)
 		}
 	}
 	for i := range t.candidates {
@@ -147,7 +153,7 @@ func (t *Tracker) begin(now float64, c *candidate) bool {
 	}
 	*c.track = Track{
 		Slot: slot, Kind: c.Kind, Label: c.Label, First: c.box, Box: c.box, Present: now,
-		stage: c.Stage, class: c.Class, votes: 1, filter: newFilter(c.box), corrected: now, hits: 1,
+		stage: c.Stage, class: c.Class, votes: 1, filter: newFilter(c.box), corrected: now, sought: now, hits: 1,
 	}
 	t.tracks = append(t.tracks, c.track)
 	return true

@@ -1,0 +1,203 @@
+package track
+
+import (
+	"fmt"
+	"image"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/internal/testenv"
+)
+
+var imageSize = image.Pt(1280, 720)
+
+func newTracker() *Tracker {
+	return New(Options{Kinds: []string{"object", "motion", "tag"}, Score: 0.4, Overlap: 0.2, Keep: 2, Confirm: 2}, 0)
+}
+
+func person(x float32) program.Detection {
+	return program.Detection{Kind: "object", Stage: "objects", Label: "person", Score: 0.9, Box: [4]float32{x, 100, 40, 100}}
+}
+
+// A script has a character for each frame, in which one thing stands still: a letter
+// of cast, "." if it is not found, or "_" if its stage does not look.
+func TestWhoGetsAnID(t *testing.T) {
+	box := person(0).Box
+	cast := map[rune]program.Detection{
+		'P': person(0),
+		'p': {Kind: "object", Stage: "objects", Label: "person", Score: 0.2, Box: box},
+		'D': {Kind: "object", Stage: "objects", Label: "dog", Class: 16, Score: 0.9, Box: box},
+		'S': {Kind: "object", Stage: "second", Label: "person", Score: 0.9, Box: box},
+		'M': {Kind: "motion", Stage: "motion", Box: box},
+		'A': {Kind: "tag", Stage: "tags", Class: 1, Box: box},
+		'B': {Kind: "tag", Stage: "tags", Class: 2, Box: box},
+		'X': {Kind: "other", Box: box},
+	}
+	for name, c := range map[string]struct {
+		interval     float64
+		script, want string
+	}{
+		"the first frame needs no proof":    {0.1, "PP", "11"},
+		"a later one does":                  {0.1, ".PPP", ".011"},
+		"a flicker gets none":               {0.1, ".P.P.P", ".0.0.0"},
+		"a low score only continues":        {0.1, "ppPPpp", "000111"},
+		"nor does it find what was lost":    {0.1, "P...pP", "1...01"},
+		"a short absence":                   {0.5, "P....P", "1....1"},
+		"a long one":                        {0.5, "P.....PP", "1.....02"},
+		"two misses end nothing":            {60, "P..P...PP", "1..1...02"},
+		"a skipped frame is no miss":        {60, ".P___P______P", ".0___1______1"},
+		"what was lost ends while skipped":  {0.5, "P...___PP", "1...___02"},
+		"or if its stage stops looking":     {0.5, "PP._____PP", "11._____02"},
+		"but not if that is merely slow":    {1, "P____.____P", "1____.____1"},
+		"what stands still is held":         {0.5, "PP__________P", "11__________1"},
+		"an object may change its class":    {0.1, "PPDP", "1111"},
+		"another kind may not":              {0.1, "AABBA", "11021"},
+		"kinds and stages are kept apart":   {0.1, "PMMSSP", "102031"},
+		"a kind that was not asked for":     {0.1, "XX", "00"},
+		"frames with one time are harmless": {0, "PPP", "111"},
+	} {
+		tracker, got := newTracker(), new(strings.Builder)
+		for n, letter := range c.script {
+			var found []program.Detection
+			var skipped []string
+			if d, there := cast[letter]; there {
+				found = append(found, d)
+			} else if letter == '_' {
+				skipped = []string{"objects"}
+			}
+			if tracker.Update(float64(n)*c.interval, imageSize, found, skipped); found == nil {
+				got.WriteRune(letter)
+			} else {
+				fmt.Fprint(got, found[0].Track)
+			}
+		}
+		if got.String() != c.want {
+			t.Errorf("%s: %s gives %s, want %s", name, c.script, got, c.want)
+		}
+	}
+}
+
+func TestVelocityIsInPixelsPerSecondAtAnyFrameRate(t *testing.T) {
+	testenv.Property(t, func(t *rapid.T) {
+		speed := rapid.Float64Range(-150, 150)
+		vx, vy, interval := speed.Draw(t, "vx"), speed.Draw(t, "vy"), rapid.Float64Range(0.005, 0.2).Draw(t, "interval")
+		tracker, found := newTracker(), []program.Detection{{}}
+		for n, now := 0, 0.0; now < 3; n, now = n+1, now+interval/float64(1+n%2) {
+			found[0] = person(float32(vx * now))
+			found[0].Box[1] = float32(vy * now)
+			if tracker.Update(now, imageSize, found, nil); found[0].Track != 1 {
+				t.Fatalf("at %v s it has the id %d", now, found[0].Track)
+			}
+		}
+		if v := found[0].Velocity; math.Hypot(float64(v[0])-vx, float64(v[1])-vy) > 0.5 {
+			t.Fatalf("the velocity is %v", v)
+		}
+	})
+}
+
+func TestWhatGoesOutOfTheImageEnds(t *testing.T) {
+	for _, c := range []struct {
+		skipped []string
+		frames  int
+	}{{nil, leastMisses}, {[]string{"objects"}, 17}} {
+		tracker, now := newTracker(), 0.0
+		for x := float32(200); x >= 0; x, now = x-20, now+0.125 {
+			tracker.Update(now, imageSize, []program.Detection{person(x)}, nil)
+		}
+		frames := 0
+		for ; tracker.Has(1) && frames < 100; frames, now = frames+1, now+0.125 {
+			tracker.Update(now, imageSize, nil, c.skipped)
+		}
+		if frames != c.frames {
+			t.Errorf("with %v skipped, it ends after %d frames, want %d", c.skipped, frames, c.frames)
+		}
+	}
+}
+
+func TestAVanIsOneTrackWithItsUsualLabel(t *testing.T) {
+	tracker := newTracker()
+	for n := range 20 {
+		car, truck := person(0), person(1)
+		car.Label, car.Class, truck.Label, truck.Class, truck.Score = "car", 2, "truck", 7, 0.8
+		found := [][]program.Detection{{car, truck}, {car}, {truck, car}, {truck}}[n%4]
+		tracker.Update(float64(n)/10, imageSize, found, nil)
+		if tracks := tracker.Tracks(); len(tracks) != 1 || tracks[0].Label != "car" || tracks[0].State != Seen {
+			t.Fatalf("frame %d has %d tracks, first %+v", n, len(tracks), tracks[0])
+		}
+	}
+}
+
+func TestAnyBoxesGiveDistinctIDsWhateverTheirOrder(t *testing.T) {
+	odd := rapid.SampledFrom([]float32{0, -5, 1e-30, math.MaxFloat32, float32(math.NaN()), float32(math.Inf(1))})
+	usual := rapid.Float32Range(10, 60)
+	number := rapid.OneOf(usual, usual, usual, usual, usual, odd)
+	detection := rapid.Custom(func(t *rapid.T) program.Detection {
+		return program.Detection{
+			Kind: rapid.SampledFrom([]string{"object", "motion"}).Draw(t, "kind"), Class: rapid.IntRange(0, 1).Draw(t, "class"),
+			Score: rapid.SampledFrom([]float32{0, 0.2, 0.9}).Draw(t, "score"), Box: [4]float32(rapid.SliceOfN(number, 4, 4).Draw(t, "box")),
+		}
+	})
+	frames := rapid.SliceOfN(rapid.SliceOfNDistinct(detection, 0, 8, func(d program.Detection) string { return fmt.Sprint(d) }), 5, 20)
+	testenv.Property(t, func(t *rapid.T) {
+		tracker, twin, now := newTracker(), newTracker(), 0.0
+		for _, found := range frames.Draw(t, "frames") {
+			now += rapid.SampledFrom([]float64{0, 0.03, 1.5, 1e6}).Draw(t, "interval")
+			reversed := slices.Clone(found)
+			slices.Reverse(reversed)
+			tracker.Update(now, imageSize, found, nil)
+			twin.Update(now, imageSize, reversed, nil)
+			taken := map[uint64]bool{}
+			for i, d := range found {
+				if other := reversed[len(found)-1-i]; d.Track != other.Track || d.Velocity != other.Velocity || (d.Track != 0 && taken[d.Track]) {
+					t.Fatalf("%+v\nand in reverse\n%+v", found, reversed)
+				}
+				taken[d.Track] = true
+			}
+		}
+	})
+}
+
+// crowd returns people in a grid, each of whom overlaps the next.
+func crowd(found []program.Detection, size, frame int) []program.Detection {
+	found = found[:0]
+	for i := range size {
+		d := person(float32(30*(i%32) + frame%2))
+		d.Box[1], d.Score = float32(70*(i/32)), 1-float32(i)/4096
+		found = append(found, d)
+	}
+	return found
+}
+
+func TestTheWeakestOfTooManyGetNoID(t *testing.T) {
+	found := crowd(nil, MaxBoxes+1, 0)
+	if newTracker().Update(0, imageSize, found, nil) || found[MaxBoxes-1].Track != MaxBoxes || found[MaxBoxes].Track != 0 {
+		t.Errorf("the last are %+v", found[MaxBoxes-1:])
+	}
+}
+
+func TestASteadyCrowdAllocatesNothing(t *testing.T) {
+	tracker, found, n := newTracker(), crowd(nil, 50, 0), 0
+	frame := func() {
+		n++
+		tracker.Update(float64(n)/30, imageSize, crowd(found, 50, n), nil)
+	}
+	if frame(); testing.AllocsPerRun(20, frame) > 0 {
+		t.Error("a frame allocates")
+	}
+}
+
+func BenchmarkUpdate(b *testing.B) {
+	for _, size := range []int{10, 100, MaxBoxes} {
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			tracker, found := newTracker(), crowd(nil, size, 0)
+			for n := 0; b.Loop(); n++ {
+				tracker.Update(float64(n)/30, imageSize, crowd(found, size, n), nil)
+			}
+		})
+	}
+}
