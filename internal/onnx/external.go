@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path/filepath"
 	"slices"
@@ -40,6 +41,10 @@ func readPlace(model string, place map[string]string, length, room int) ([]byte,
 		return nil, fmt.Errorf("cannot be read: %w", err)
 	}
 	defer f.Close() //nolint:errcheck // Only read.
+	// A short file fails here and is judged below.
+	if head := make([]byte, len(lfsMagic)); readAt(f, head, 0) == nil && string(head) == lfsMagic {
+		return nil, errors.New("is a Git LFS pointer; fetch it with git lfs pull, or download the raw file")
+	}
 	left := int(size) - offset
 	if length < 0 {
 		length = max(left, 0)
@@ -51,10 +56,14 @@ func readPlace(model string, place map[string]string, length, room int) ([]byte,
 		return nil, errOversized
 	}
 	data := make([]byte, length)
+	return data, readAt(f, data, offset)
+}
+
+func readAt(f io.ReaderAt, data []byte, offset int) error {
 	if _, err := f.ReadAt(data, int64(offset)); err != nil {
-		return nil, fmt.Errorf("cannot be read: %w", withoutPath(err))
+		return fmt.Errorf("cannot be read: %w", withoutPath(err))
 	}
-	return data, nil
+	return nil
 }
 
 // locate finds a data file. A model that is a symbolic link has two folders, the

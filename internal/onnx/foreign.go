@@ -7,6 +7,8 @@ import (
 )
 
 const (
+	lfsMagic = "version https://git-lfs"
+
 	remedyExport = "export the model as ONNX"
 	remedyUnpack = "unpack it first"
 )
@@ -16,7 +18,7 @@ var foreign = []struct {
 	offset              int
 	magic, what, remedy string
 }{
-	{0, "version https://git-lfs", "a Git LFS pointer", "fetch the model with git lfs pull, or download the raw file"},
+	{0, lfsMagic, "a Git LFS pointer", "fetch the model with git lfs pull, or download the raw file"},
 	{0, "<", "an HTML or XML page", "download the raw file, not the page that shows it"},
 	{0, "PK\x03\x04", "a PyTorch checkpoint (.pt) or another zip archive", remedyExport + ", or " + remedyUnpack},
 	{0, "\x80\x02", "a PyTorch checkpoint (.pt)", remedyExport},
