@@ -18,6 +18,9 @@ typedef float Float4 __attribute__((vector_size(16)));
 #define KERNEL extern "C" __global__ void
 #define DEVICE __attribute__((device, always_inline)) inline
 #define SHARED __attribute__((shared))
+// AT_MOST promises a size of block. The compiler then spends registers on having more
+// loads under way, but no more than the GPU has for one such block.
+#define AT_MOST(threads) __attribute__((launch_bounds(threads, 1)))
 
 // read_only loads from memory that no thread of this launch writes.
 DEVICE u32 read_only(const u8 *p) { return __nvvm_ldg_uc(p); }

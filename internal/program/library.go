@@ -24,6 +24,9 @@ func (b *Builder) OnClose(release func() error) {
 // Err returns the builder's first error. Check it before using a buffer's address.
 func (b *Builder) Err() error { return b.err }
 
+// Finish puts work on the stream now, and waits for it.
+func (b *Builder) Finish(queue func(cuda.Stream) error) error { return b.program.finish(queue) }
+
 // Queue records a function that puts work on the frame's stream. It may be called
 // just once, to capture that work into a graph.
 func (b *Builder) Queue(queue func(cuda.Stream) error) { b.record(launch{queue: queue}) }

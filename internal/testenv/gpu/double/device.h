@@ -7,6 +7,7 @@
 #define KERNEL static void
 #define DEVICE inline
 #define SHARED static
+#define AT_MOST(threads)
 #define __global__
 
 inline Dim threadIdx, blockIdx, blockDim, gridDim;

@@ -1,0 +1,120 @@
+package cudaengine
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/zerocam/zerocam/internal/infer"
+	"github.com/zerocam/zerocam/internal/infer/infertest"
+	"github.com/zerocam/zerocam/internal/infer/lower"
+	"github.com/zerocam/zerocam/internal/onnx"
+	"github.com/zerocam/zerocam/internal/onnx/onnxtest"
+	"github.com/zerocam/zerocam/internal/testenv"
+	"github.com/zerocam/zerocam/internal/testenv/gpu"
+)
+
+func TestDetectors(t *testing.T) {
+	gpu.Both(t, func(t *testing.T) {
+		for name, detector := range onnxtest.Detectors {
+			for _, options := range []onnxtest.Options{{}, {Opset: 11, Dynamic: true}, {Opset: 20, Classes: 1}} {
+				shape := []int{1, 3, 64, 96}
+				if options.Dynamic {
+					shape = []int{1, 3, 96, 32}
+				}
+				s := infertest.Setup{Engine: Engine{}, OnGPU: true, PlainLaunches: options.Dynamic}
+				if err := compare(t, s, detector(options).Model(t), shape, 10*exact, noise(shape, 1, 0, 1), noise(shape, 2, 0, 1)); err != nil {
+					t.Errorf("%s with %+v: %v", name, options, err)
+				}
+			}
+		}
+	})
+}
+
+func TestNarrowTypes(t *testing.T) {
+	gpu.Both(t, func(t *testing.T) {
+		shape := []int{1, 3, 64, 96}
+		for _, options := range []onnxtest.Options{{Half: true}, {Quantized: true}} {
+			if err := compare(t, on(Engine{}), onnxtest.YOLOv5(options).Model(t), shape, rough, noise(shape, 1, 0, 1)); err != nil {
+				t.Errorf("%+v: %v", options, err)
+			}
+		}
+	})
+}
+
+func TestPublicModels(t *testing.T) {
+	gpu.Both(t, func(t *testing.T) {
+		for name, shape := range map[string][]int{
+			"yolox_nano": {1, 3, 416, 416}, "ultraface_rfb_320": {1, 3, 240, 320}, "yunet_n_320_320": {1, 3, 320, 320}, "yunet_n_dynamic": {1, 3, 96, 160},
+		} {
+			model, err := onnx.Load(testenv.SharedFile(t, "models/"+name+".onnx"))
+			testenv.Must(t, err)
+			white := float32(255)
+			if strings.HasPrefix(name, "ultraface") {
+				white = 1
+			}
+			if err := compare(t, on(Engine{heavy: never}), model, shape, 10*exact, noise(shape, 1, 0, white)); err != nil {
+				t.Errorf("%s: %v", name, err)
+			}
+		}
+	})
+}
+
+func never(*lower.Op) bool { return false }
+
+func TestRefusals(t *testing.T) {
+	gpu.Both(t, func(t *testing.T) {
+		for words, build := range map[string]func(g *graph, x string) string{
+			"operator Erf, com.microsoft.Gelu": func(g *graph, x string) string { return g.Op("com.microsoft.Gelu", g.Op("Erf", x)) },
+			"operator Conv in node":            func(g *graph, x string) string { return g.Op("Conv", x, g.Random(4, 5, 1, 1)) },
+			"nearest and linear": func(g *graph, x string) string {
+				return g.Op("Resize", x, "", "", operatorInput, attrs{"mode": "cubic"})
+			},
+			"too large": func(g *graph, x string) string { return g.Op("Tile", x, []int{1, 999, 999, 999}) },
+		} {
+			g := onnxtest.New(17)
+			g.Output(build(g, g.Input("x", operatorInput...)))
+			if _, err := on(Engine{}).Open(t, g.Model(t), operatorInput...); !errors.Is(err, infer.ErrUnable) || !strings.Contains(err.Error(), words) {
+				t.Errorf("got %v, want %q", err, words)
+			}
+		}
+	})
+}
+
+func TestStagesShareWeights(t *testing.T) {
+	gpu.Both(t, func(t *testing.T) {
+		open := func(seed uint64, side int) *infertest.Network {
+			return on(Engine{}).MustOpen(t, onnxtest.YOLOv8(onnxtest.Options{Dynamic: true, Seed: seed}).Model(t), 1, 3, side, side)
+		}
+		first, second, other := open(1, 32), open(1, 64), open(2, 32)
+		input := noise(second.Input.Shape, 1, 0, 1)
+		want := second.Run(input...)[0]
+		for i, n := range []*infertest.Network{first, other, second} {
+			if got := len(uploads.byDigest); got != []int{2, 2, 1}[i] {
+				t.Errorf("%d sets of weights after %d stages have closed", got, i)
+			}
+			if !slices.Equal(second.Run(input...)[0], want) {
+				t.Error("the results change")
+			}
+			n.Close()
+		}
+		if len(uploads.byDigest) != 0 {
+			t.Error("weights outlive their stages")
+		}
+	})
+}
+
+func TestFramesDoNotAllocate(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector allocates")
+	}
+	gpu.Both(t, func(t *testing.T) {
+		for _, plain := range []bool{false, true} {
+			n := infertest.Setup{Engine: Engine{}, OnGPU: true, PlainLaunches: plain}.MustOpen(t, operatorGraph("epilogues").Model(t), operatorInput...)
+			if count := testing.AllocsPerRun(20, func() { testenv.Must(t, n.Frame()) }); count != 0 {
+				t.Errorf("%v allocations for each frame", count)
+			}
+		}
+	})
+}

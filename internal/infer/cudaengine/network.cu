@@ -1,0 +1,5 @@
+#include "conv.cuh"
+#include "map.cuh"
+#include "rows.cuh"
+#include "topk.cuh"
+#include "window.cuh"
