@@ -5,6 +5,7 @@
 set -eu
 cd "$(dirname "$0")/.."
 samples=${ZEROCAM_OPENCV_DATA:-/usr/share/doc/opencv-doc/examples/data}
+shared=${ZEROCAM_TESTDATA:-../shared/data}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 bundle=$work/zerocam-gpu
@@ -21,6 +22,11 @@ while read -r package; do
 done <"$bundle/packages"
 cp "$samples/vtest.avi" "$samples/left_intrinsics.yml" "$samples"/left[01][0-9].jpg "$bundle/data"
 cp scripts/gpu-check.sh "$bundle/check.sh"
+cp -R bench/peers "$bundle"
+if [ -d "$shared" ]; then
+	mkdir "$bundle/shared"
+	cp -R --no-preserve=mode "$shared/models" "$shared/photos" "$bundle/shared"
+fi
 
 # The binaries share most of their code, which a large dictionary finds.
 tar -C "$work" -c zerocam-gpu | xz --lzma2=preset=1,dict=64MiB >build/zerocam-gpu.tar.xz

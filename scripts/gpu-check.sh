@@ -1,9 +1,10 @@
 #!/bin/sh
 # Runs the GPU tests, compute-sanitizer, a profiler and the benchmark, from the
 # bundle that gpu-bundle.sh makes. The tests need python3 with OpenCV, and
-# NVIDIA's EGL driver; compute-sanitizer and ncu come with the CUDA toolkit.
+# NVIDIA's EGL driver; compute-sanitizer and ncu come with the CUDA toolkit. The
+# step objects needs PyTorch, onnx and onnxruntime for python3, and the shared data.
 #
-# Usage: check.sh [bench] [service] [doctor] [tests] [memcheck] [racecheck] [profiler]
+# Usage: check.sh [bench] [objects] [service] [doctor] [tests] [memcheck] [racecheck] [profiler]
 #
 # With no step named, all run. Their output goes to the folder $LOGS, or ./logs.
 # JOBS is how many packages are tested at once.
@@ -11,6 +12,10 @@ set -u
 logs=${LOGS:-$PWD/logs}
 mkdir -p "$logs" && logs=$(cd "$logs" && pwd) && cd "$(dirname "$0")" || exit
 export ZEROCAM_REQUIRE="${ZEROCAM_REQUIRE:-gpu,egl,opencv}" ZEROCAM_OPENCV_DATA="$PWD/data"
+export ZEROCAM_TESTDATA="$PWD/shared"
+# Python's package holds ONNX Runtime's library too.
+: "${ZEROCAM_ONNXRUNTIME:=$(python3 -c 'import glob, onnxruntime as o; print(*glob.glob(o.__path__[0] + "/capi/libonnxruntime.so*"))' 2>/dev/null)}"
+export ZEROCAM_ONNXRUNTIME
 
 # in_each_package runs a command in the folder of each test binary, JOBS at a time.
 in_each_package() {
@@ -34,6 +39,11 @@ run_step() {
 			./zerocam bench --backend cuda --frames 2000 --memory pinned &&
 			./zerocam bench --backend cuda --frames 2000 --memory copy
 		;;
+	objects)
+		./zerocam bench --backend cuda --frames 2000 --picture shared/photos/astronaut.png \
+			--model shared/models/yolox_nano.onnx --layout yolox --engine cuda &&
+			python3 peers/torch_graph.py shared/models/yolox_nano.onnx
+		;;
 	service) ./service-bench ;;
 	doctor) ./zerocam doctor ;;
 	tests) in_each_package ./test -test.v -test.skip Walkers ;;
@@ -49,7 +59,7 @@ run_step() {
 	esac
 }
 
-[ $# -gt 0 ] || set -- bench service doctor tests memcheck racecheck profiler
+[ $# -gt 0 ] || set -- bench objects service doctor tests memcheck racecheck profiler
 failed=0
 for step in "$@"; do
 	began=$(date +%s) verdict=ok

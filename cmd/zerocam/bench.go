@@ -41,6 +41,10 @@ func newBenchCommand() *cobra.Command {
 	flags.StringVar((*string)(&options.Backend), "backend", "auto", "auto, cuda or cpu")
 	flags.StringVar((*string)(&options.Memory), "memory", "auto", "route to the GPU: auto, mapped, pinned or copy")
 	flags.BoolVar(&options.PlainLaunches, "plain-launches", false, "launch kernels one by one, not as a CUDA graph")
+	flags.StringVar(&options.Picture, "picture", "", "fill the frames with this PNG or JPEG `FILE`, in place of the demo scene")
+	flags.StringVar(&options.Objects.Model, "model", "", "time object detection with this ONNX `FILE`, in place of the other work")
+	flags.StringVar(&options.Objects.Layout, "layout", "auto", "the model's layout, such as yolov8 or yolox")
+	flags.StringVar(&options.Objects.Engine, "engine", "auto", "what runs the model: auto, cuda or onnxruntime")
 	flags.BoolVar(&asJSON, "json", false, "print JSON")
 	return command
 }

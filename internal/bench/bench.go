@@ -30,6 +30,10 @@ type Options struct {
 	Backend               pipeline.Backend
 	Memory                dmabuf.Route
 	PlainLaunches         bool
+	// Picture is a PNG or JPEG file to fill the frames with, in place of the demo scene.
+	Picture string
+	// Objects is timed in place of the other work, if it names a model.
+	Objects kernels.ObjectsOptions
 }
 
 // Report holds the figures of one run. Times are in microseconds.
@@ -54,17 +58,20 @@ type Case struct {
 	Floors         float64            `json:"p50_over_floor,omitempty"`
 	Stages         map[string]float64 `json:"stages_p50_us"`
 	CPUCopiedBytes uint64             `json:"cpu_copied_bytes"`
+	Detections     float64            `json:"detections_per_frame"`
 }
 
 type work struct {
-	name           string
-	motion, pixels bool
+	name                           string
+	remap, motion, objects, pixels bool
 }
 
 var works = []work{
-	{name: "remap"},
-	{name: "remap+download", pixels: true},
-	{name: "remap+motion", motion: true},
+	{name: "remap", remap: true},
+	{name: "remap+download", remap: true, pixels: true},
+	{name: "remap+motion", remap: true, motion: true},
+	{name: "objects", objects: true},
+	{name: "remap+objects", remap: true, objects: true},
 }
 
 // Run times each kind of work, back to back, on a YUYV camera whose buffers are
@@ -77,9 +84,16 @@ func Run(ctx context.Context, options Options) (Report, error) {
 	if options.Frames < 1 || options.Frames > maxFrames {
 		return Report{}, fault.Inputf("the number of frames must be from 1 to %d", maxFrames)
 	}
-	b := &bench{options, layout, demo.New(layout)}
+	draw, err := newPainter(layout, options.Picture)
+	if err != nil {
+		return Report{}, err
+	}
+	b := &bench{options, layout, draw}
 	report := Report{Width: layout.Width, Height: layout.Height, Format: layout.Format.String(), Frames: options.Frames}
 	for _, w := range works {
+		if w.objects != (options.Objects.Model != "") {
+			continue
+		}
 		if err := b.measure(ctx, w, &report); err != nil {
 			return Report{}, fmt.Errorf("%s: %w", w.name, err)
 		}
@@ -90,13 +104,13 @@ func Run(ctx context.Context, options Options) (Report, error) {
 type bench struct {
 	Options
 	layout pixfmt.Layout
-	scene  *demo.Scene
+	draw   func(n uint64, buffers [][]byte)
 }
 
 // paint draws a different frame into each slot, once.
 func (b *bench) paint(n uint64, buffers [][]byte) error {
 	if n < ringSize {
-		b.scene.Draw(10*n, buffers)
+		b.draw(n, buffers)
 	}
 	return nil
 }
@@ -134,27 +148,34 @@ func (b *bench) measure(ctx context.Context, w work, report *Report) (err error)
 	return nil
 }
 
-func (b *bench) stages(w work) ([]kernels.Stage, error) {
-	lens := demo.LensFor(b.Width, b.Height)
-	remap, err := kernels.Remap(kernels.RemapOptions{
-		Lens: &kernels.Lens{FX: lens.FX, FY: lens.FY, CX: lens.CX, CY: lens.CY, Distortion: lens.Distortion[:]},
-	})
-	if err != nil || !w.motion {
-		return []kernels.Stage{remap}, err
+func (b *bench) stages(w work) (stages []kernels.Stage, err error) {
+	add := func(stage kernels.Stage, stageErr error) {
+		stages, err = append(stages, stage), errors.Join(err, stageErr)
 	}
-	motion, err := kernels.Motion(kernels.MotionOptions{})
-	return []kernels.Stage{remap, motion}, err
+	if lens := demo.LensFor(b.Width, b.Height); w.remap {
+		add(kernels.Remap(kernels.RemapOptions{
+			Lens: &kernels.Lens{FX: lens.FX, FY: lens.FY, CX: lens.CX, CY: lens.CY, Distortion: lens.Distortion[:]},
+		}))
+	}
+	if w.motion {
+		add(kernels.Motion(kernels.MotionOptions{}))
+	}
+	if w.objects {
+		add(kernels.Objects(b.Objects))
+	}
+	return stages, err
 }
 
 // collector is a sink that keeps each frame's times.
 type collector struct {
 	process []time.Duration
 	stages  map[string][]time.Duration
+	found   int
 }
 
 func (c *collector) Write(r *pipeline.Result) error {
 	if r.Sequence >= warmUp {
-		c.process = append(c.process, r.Latency.Process)
+		c.process, c.found = append(c.process, r.Latency.Process), c.found+len(r.Detections)
 		for _, stage := range r.Latency.Stages {
 			c.stages[stage.Name] = append(c.stages[stage.Name], stage.Time)
 		}
@@ -167,7 +188,7 @@ func (c *collector) Close() error { return nil }
 func (c *collector) summary(name string, stats pipeline.CameraStats, floor float64) Case {
 	result := Case{
 		Name: name, Route: stats.Route, Median: percentile(c.process, 50), P99: percentile(c.process, 99),
-		Stages: map[string]float64{}, CPUCopiedBytes: stats.CPUCopiedBytes,
+		Stages: map[string]float64{}, CPUCopiedBytes: stats.CPUCopiedBytes, Detections: float64(c.found) / float64(len(c.process)),
 	}
 	if floor > 0 {
 		result.Floors = result.Median / floor

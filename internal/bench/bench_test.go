@@ -9,6 +9,7 @@ import (
 	"github.com/zerocam/zerocam/internal/fault"
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
+	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
 )
 
@@ -20,7 +21,7 @@ func TestTheReportCoversEachKindOfWork(t *testing.T) {
 		}
 		report, err := Run(t.Context(), options)
 		testenv.Must(t, err)
-		if len(report.Cases) != len(works) || (report.Floor > 0) != onGPU {
+		if len(report.Cases) != 3 || (report.Floor > 0) != onGPU {
 			t.Fatalf("the report is %+v", report)
 		}
 		for i, c := range report.Cases {
@@ -31,6 +32,24 @@ func TestTheReportCoversEachKindOfWork(t *testing.T) {
 			if !strings.Contains(report.String(), "\n"+c.Name+" ") {
 				t.Errorf("the table lacks %s:\n%s", c.Name, report)
 			}
+		}
+	})
+}
+
+func TestAModelIsTimedOnAPicture(t *testing.T) {
+	gpu.Both(t, func(t *testing.T) {
+		report, err := Run(t.Context(), Options{
+			Width: 640, Height: 512, Frames: 2, Picture: testenv.SharedFile(t, "photos/astronaut.png"),
+			Objects: kernels.ObjectsOptions{Model: testenv.SharedFile(t, "models/yunet_n_dynamic.onnx"), Width: 160, Height: 128},
+		})
+		testenv.Must(t, err)
+		for _, c := range report.Cases {
+			if c.Detections != 1 || c.Stages["objects"] == 0 {
+				t.Errorf("the picture has one face, but a case is %+v", c)
+			}
+		}
+		if len(report.Cases) != 2 {
+			t.Errorf("the report is %+v", report)
 		}
 	})
 }

@@ -26,7 +26,7 @@ func (b *bench) floor() (gpuName string, micros float64, err error) {
 		if ring[i], _, err = gpu.AllocHost(size); err != nil {
 			return "", 0, err
 		}
-		b.scene.Draw(uint64(i), ring[i:i+1])
+		b.draw(uint64(i), ring[i:i+1])
 	}
 	times := make([]time.Duration, warmUp+b.Frames)
 	if err := gpu.Do(func() error { return timeUploads(gpu, ring, times) }); err != nil {

@@ -1,0 +1,43 @@
+package bench
+
+import (
+	"os"
+
+	"github.com/zerocam/zerocam/internal/fault"
+	"github.com/zerocam/zerocam/internal/imagefile"
+	"github.com/zerocam/zerocam/internal/pixfmt"
+	"github.com/zerocam/zerocam/internal/virtual/demo"
+)
+
+// newPainter returns what draws frame n of the ring: the demo scene, or else a picture.
+func newPainter(layout pixfmt.Layout, picture string) (func(n uint64, buffers [][]byte), error) {
+	if picture == "" {
+		scene := demo.New(layout)
+		return func(n uint64, buffers [][]byte) { scene.Draw(10*n, buffers) }, nil
+	}
+	file, err := os.Open(picture)
+	if err != nil {
+		return nil, fault.Input(err)
+	}
+	defer file.Close()
+	encoded, err := imagefile.Read(file)
+	if err != nil {
+		return nil, fault.Inputf("%s: %w", picture, err)
+	}
+	img, err := encoded.Decode()
+	if err != nil {
+		return nil, fault.Inputf("%s: %w", picture, err)
+	}
+	// The picture is repeated to fill the frame, and moves from one frame to the next.
+	return func(n uint64, buffers [][]byte) {
+		width, height := img.Bounds().Dx(), img.Bounds().Dy()
+		row, rgb := make([]byte, 3*width), make([]byte, 3*layout.Width*layout.Height)
+		for y := range layout.Height {
+			imagefile.RGBRow(row, img, y%height)
+			for i := range 3 * layout.Width {
+				rgb[3*y*layout.Width+i] = row[(i+3*16*int(n))%len(row)]
+			}
+		}
+		pixfmt.Encode(layout, buffers, rgb)
+	}, nil
+}
