@@ -1,9 +1,7 @@
 package web
 
 import (
-	"fmt"
 	"net/http"
-	"slices"
 	"time"
 
 	"github.com/zerocam/zerocam/internal/monitor"
@@ -31,12 +29,8 @@ func (s *server) serveEvents(w http.ResponseWriter, r *http.Request) {
 	}
 	spoke := time.Now()
 	out.run(queue.bell, func() error {
-		lost, events := s.records.take(queue)
-		if lost > 0 {
-			events = slices.Insert(events, 0, fmt.Appendf(nil, "event: lost\ndata: {\"records\":%d}\n\n", lost))
-		}
 		spoke = time.Now()
-		return out.send(events...)
+		return out.send(s.records.take(queue)...)
 	}, func(status monitor.Status) error {
 		if name != "" {
 			if err := stillThere(status, name); err != nil {

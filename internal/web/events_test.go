@@ -14,6 +14,7 @@ type event struct {
 	Camera   string
 	Sequence uint64
 	Records  uint64
+	Events   *[1]struct{ Zone string }
 }
 
 // events reads a stream of events to its end.
@@ -59,25 +60,31 @@ func TestEventsAreTheRecordsOfOneCameraOrAll(t *testing.T) {
 func TestASlowReaderIsToldWhatItLost(t *testing.T) {
 	r := newRig(t, "door").start()
 	answer := r.open("/api/v1/events")
-	pad := func(r *pipeline.Result) { r.Host = strings.Repeat("x", 20000) }
+	pad := func(r *pipeline.Result) {
+		if r.Host = strings.Repeat("x", 20000); r.Sequence%30 < 2 {
+			r.Events = []pipeline.Event{{Type: "enter", Name: hostile}}
+		}
+	}
 	// This is many times what the queue and the sockets hold.
 	const frames = 600
 	for range frames {
 		r.frame("door", pad)
 	}
 	r.server.endStreams()
-	next, lost := uint64(0), uint64(0)
+	next, lost, entries := uint64(0), uint64(0), 0
 	for _, e := range answer.events() {
 		switch {
 		case e.kind == "lost":
 			next, lost = next+e.Records, lost+e.Records
 		case e.Sequence != next:
 			t.Fatalf("record %d came in place of %d", e.Sequence, next)
+		case e.Events != nil && e.Events[0].Zone == hostile:
+			next, entries = next+1, entries+1
 		default:
 			next++
 		}
 	}
-	if next != frames || lost == 0 {
-		t.Errorf("%d of %d records are accounted for, %d as lost", next, frames, lost)
+	if next != frames || lost == 0 || entries != frames/15 {
+		t.Errorf("%d of %d records are accounted for, %d as lost, and %d had events", next, frames, lost, entries)
 	}
 }

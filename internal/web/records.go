@@ -1,6 +1,7 @@
 package web
 
 import (
+	"fmt"
 	"slices"
 	"sync"
 
@@ -26,9 +27,16 @@ type reader struct {
 	bell   bell
 
 	// The sink's lock guards these.
-	events [][]byte
-	size   int
-	lost   uint64 // before the first of the events
+	queue []queued
+	size  int
+}
+
+// queued is a record in the form of a server-sent event.
+type queued struct {
+	event []byte
+	lost  uint64 // how many records just before it have given way
+	// precious is set if it tells of a zone or line. Such records give way last.
+	precious bool
 }
 
 func (s *records) subscribe(camera string) *reader {
@@ -45,13 +53,18 @@ func (s *records) unsubscribe(r *reader) {
 	s.readers = slices.DeleteFunc(s.readers, func(other *reader) bool { return other == r })
 }
 
-// take empties a reader's queue.
-func (s *records) take(r *reader) (lost uint64, events [][]byte) {
+// take empties a reader's queue, and returns the events to send.
+func (s *records) take(r *reader) (events [][]byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	lost, events = r.lost, r.events
-	r.lost, r.events, r.size = 0, nil, 0
-	return lost, events
+	for _, q := range r.queue {
+		if q.lost > 0 {
+			events = append(events, fmt.Appendf(nil, "event: lost\ndata: {\"records\":%d}\n\n", q.lost))
+		}
+		events = append(events, q.event)
+	}
+	r.queue, r.size = nil, 0
+	return events
 }
 
 func (s *records) Write(result *pipeline.Result) error {
@@ -66,17 +79,20 @@ func (s *records) Write(result *pipeline.Result) error {
 			s.scratch = append(wire.AppendRecord(append(s.scratch[:0], "data: "...), result), "\n\n"...)
 			event = slices.Clone(s.scratch)
 		}
-		r.add(event)
+		r.add(queued{event: event, precious: len(result.Events) > 0})
 	}
 	return nil
 }
 
-func (r *reader) add(event []byte) {
-	for r.size += len(event); r.size > maxBacklog && len(r.events) > 0; r.lost++ {
-		r.size -= len(r.events[0])
-		r.events[0], r.events = nil, r.events[1:]
+func (r *reader) add(q queued) {
+	r.queue, r.size = append(r.queue, q), r.size+len(q.event)
+	for r.size > maxBacklog && len(r.queue) > 1 {
+		i := max(slices.IndexFunc(r.queue[:len(r.queue)-1], func(q queued) bool { return !q.precious }), 0)
+		r.size -= len(r.queue[i].event)
+		r.queue[i+1].lost += r.queue[i].lost + 1
+		copy(r.queue[1:], r.queue[:i])
+		r.queue[0], r.queue = queued{}, r.queue[1:]
 	}
-	r.events = append(r.events, event)
 	r.bell.ring()
 }
 
