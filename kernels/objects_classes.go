@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,6 +81,24 @@ func (o *ObjectsOptions) wantedClasses(names []string, count int) (wanted []int,
 		wanted = append(wanted, class)
 	}
 	return wanted, nil
+}
+
+// check refuses a label that no box can have, whatever the layout turns out to be.
+func (n classNames) check(label string) error {
+	names := n.labelled
+	if names == nil {
+		names = n.named
+	}
+	known := slices.Contains(names, label)
+	if names == nil {
+		class, _ := strconv.Atoi(label)
+		known = strconv.Itoa(class) == label ||
+			slices.ContainsFunc(layout.Names(), func(name string) bool { return slices.Contains(layout.Named(name).Labels, label) })
+	}
+	if !known {
+		return fmt.Errorf("no class is called %.40q; %s", label, classAdvice(label, names))
+	}
+	return nil
 }
 
 func classAdvice(word string, names []string) string {

@@ -20,6 +20,7 @@ type follower struct {
 	warned   bool
 
 	epoch  int
+	size   image.Point
 	now    float64
 	number uint64  // of the latest event
 	events []Event // those that no result has taken yet
@@ -59,9 +60,16 @@ func (f *follower) follow(r *Result) error {
 	if r.Epoch != f.epoch {
 		f.endTracks()
 	}
+	if size := image.Pt(r.Width, r.Height); size != f.size {
+		f.size = size
+		if names := f.watcher.Beyond(size.X, size.Y); names != nil {
+			f.log.Warn("these zones or lines lie outside the image, and will count nothing; give pixels of the remapped image",
+				zap.Strings("names", names), zap.Int("width", size.X), zap.Int("height", size.Y))
+		}
+	}
 	// A frame without a plausible timestamp has the later time of its dequeue.
 	f.epoch, f.now = r.Epoch, max(f.now, r.seconds())
-	if !f.tracker.Update(f.now, image.Pt(r.Width, r.Height), r.Detections, r.Skipped) && !f.warned {
+	if !f.tracker.Update(f.now, f.size, r.Detections, r.Skipped) && !f.warned {
 		f.warned = true
 		f.log.Warn("there are too many boxes to track, so the weakest get no id and are not counted", zap.Int("most", track.MaxBoxes))
 	}

@@ -55,7 +55,7 @@ type Subject = zone.Subject
 type Event = zone.Event
 
 // ZoneCount is a [Zone] with the number of tracks that have Entered, Dwelled and Left.
-type ZoneCount = zone.ZoneCount
+type ZoneCount = zone.Count
 
 // LineCount is a [Line] with the number of crossings In and Out.
 type LineCount = zone.LineCount

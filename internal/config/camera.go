@@ -68,7 +68,7 @@ func (cam camera) build(c *checker, at schema.Path) pipeline.Camera {
 		config.Realtime = *cam.Realtime
 	}
 	stages := c.stages(at.Key("stages"), cam.Stages, layout)
-	return pipeline.Camera{Name: cam.Name, Capture: config, Stages: stages, Tracking: cam.tracking(c, at)}
+	return pipeline.Camera{Name: cam.Name, Capture: config, Stages: stages, Tracking: cam.tracking(c, at, stages)}
 }
 
 // checkSource returns the layout that the stages must fit, which is zero if

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zerocam/zerocam/internal/config/schema"
+	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
 )
 
@@ -39,7 +40,7 @@ func (cam camera) kinds() (kinds []string) {
 }
 
 // tracking returns nil if the camera has none.
-func (cam camera) tracking(c *checker, at schema.Path) *pipeline.Tracking {
+func (cam camera) tracking(c *checker, at schema.Path, stages []kernels.Stage) *pipeline.Tracking {
 	found, t := cam.kinds(), cmp.Or(cam.Track, &tracking{On: true})
 	switch asked := cam.Track != nil || len(cam.Zones)+len(cam.Lines) > 0; {
 	case !t.On:
@@ -64,7 +65,7 @@ func (cam camera) tracking(c *checker, at schema.Path) *pipeline.Tracking {
 	}
 	// The order in which the kinds are written does not choose what is counted.
 	slices.SortFunc(built.Kinds, func(a, b string) int { return slices.Index(found, a) - slices.Index(found, b) })
-	built.Zones, built.Lines = cam.places(c, at, found, built.Kinds[0])
+	built.Zones, built.Lines = cam.places(c, at, stages, found, built.Kinds[0])
 	return built
 }
 

@@ -4,7 +4,9 @@ import (
 	"cmp"
 
 	"github.com/zerocam/zerocam/internal/config/schema"
+	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/zone"
+	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
 )
 
@@ -29,7 +31,10 @@ type lineKeys struct {
 }
 
 // places builds the zones and lines. The camera's stages find the kinds in found.
-func (cam camera) places(c *checker, at schema.Path, found []string, usual string) (zones []pipeline.Zone, lines []pipeline.Line) {
+func (cam camera) places(c *checker, at schema.Path, stages []kernels.Stage, found []string, usual string) ([]pipeline.Zone, []pipeline.Line) {
+	var zones []pipeline.Zone
+	var lines []pipeline.Line
+	loaded := c.sound(at, "stages")
 	named := map[[2]string]schema.Path{}
 	check := func(at schema.Path, noun, name string, s *pipeline.Subject) {
 		if first, taken := named[[2]string{noun, name}]; taken && name != "" {
@@ -41,6 +46,10 @@ func (cam camera) places(c *checker, at schema.Path, found []string, usual strin
 		}
 		if cmp.Or(s.Kind, usual) == "motion" && len(s.Labels) > 0 {
 			c.refuse(at, "would let nothing count, as motion has no labels; remove it", "labels")
+		} else if loaded && c.sound(at, "labels") {
+			for i, label := range s.Labels {
+				c.blame(at.Key("labels").Index(i), program.CheckLabel(stages, label))
+			}
 		}
 	}
 	for i, z := range cam.Zones {

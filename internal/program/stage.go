@@ -28,6 +28,8 @@ type Spec struct {
 	Follows string
 	// Digest stands for files that only the stage knows of, so that a reload sees a change.
 	Digest []byte
+	// CheckLabel, if set, refuses a label that none of its boxes can have.
+	CheckLabel func(string) error
 }
 
 // Stage is a Spec that other packages cannot look into.
@@ -53,6 +55,18 @@ func Digests(stages []Stage) (digests []byte) {
 		digests = append(digests, stage.spec.Digest...)
 	}
 	return digests
+}
+
+// CheckLabel refuses a label if all the stages that know theirs do.
+func CheckLabel(stages []Stage, label string) (err error) {
+	for _, stage := range stages {
+		if check := stage.spec.CheckLabel; check != nil {
+			if err = check(label); err == nil {
+				break
+			}
+		}
+	}
+	return err
 }
 
 // Check reports whether the stages fit the input and each other, and if not,

@@ -37,8 +37,8 @@ const (
 	Out = "out"
 )
 
-// ZoneCount is a zone with the number of its events so far.
-type ZoneCount struct {
+// Count is a zone with the number of its events so far.
+type Count struct {
 	Zone
 	Entered, Dwelled, Left uint64
 }

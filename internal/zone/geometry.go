@@ -1,6 +1,9 @@
 package zone
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // point is x and y, with y downwards.
 type point = [2]float64
@@ -48,4 +51,15 @@ func toBorder(polygon []point, p point) float64 {
 		a = b
 	}
 	return least
+}
+
+// beyond reports whether all points lie outside the same side of an image.
+func beyond(image point, points ...point) bool {
+	for axis, length := range image {
+		if !slices.ContainsFunc(points, func(p point) bool { return p[axis] >= 0 }) ||
+			!slices.ContainsFunc(points, func(p point) bool { return p[axis] < length }) {
+			return true
+		}
+	}
+	return false
 }

@@ -11,7 +11,7 @@ import (
 
 // Watcher follows one tracker's tracks through some zones and lines.
 type Watcher struct {
-	Zones []ZoneCount
+	Zones []Count
 	Lines []LineCount
 
 	walkers []walker // by the tracks' slots
@@ -44,7 +44,7 @@ func NewWatcher(zones []Zone, lines []Line, kind string) *Watcher {
 	w := new(Watcher)
 	for _, z := range zones {
 		z.Kind = cmp.Or(z.Kind, kind)
-		w.Zones = append(w.Zones, ZoneCount{Zone: z})
+		w.Zones = append(w.Zones, Count{Zone: z})
 	}
 	for _, l := range lines {
 		l.Kind = cmp.Or(l.Kind, kind)
@@ -56,7 +56,7 @@ func NewWatcher(zones []Zone, lines []Line, kind string) *Watcher {
 // Succeed carries on the counts of the zones and lines that have kept their names.
 func (w *Watcher) Succeed(old *Watcher) {
 	for i, z := range w.Zones {
-		if j := slices.IndexFunc(old.Zones, func(o ZoneCount) bool { return o.Name == z.Name }); j >= 0 {
+		if j := slices.IndexFunc(old.Zones, func(o Count) bool { return o.Name == z.Name }); j >= 0 {
 			w.Zones[i] = old.Zones[j]
 			w.Zones[i].Zone = z.Zone
 		}
@@ -67,6 +67,22 @@ func (w *Watcher) Succeed(old *Watcher) {
 			w.Lines[i].Line = l.Line
 		}
 	}
+}
+
+// Beyond names the zones and lines that lie wholly to one side of an image.
+func (w *Watcher) Beyond(width, height int) (names []string) {
+	image := point{float64(width), float64(height)}
+	for _, z := range w.Zones {
+		if beyond(image, z.Polygon...) {
+			names = append(names, z.Name)
+		}
+	}
+	for _, l := range w.Lines {
+		if beyond(image, l.From, l.To) {
+			names = append(names, l.Name)
+		}
+	}
+	return names
 }
 
 // Append must be called after each change of the tracks. It counts the events and
@@ -110,7 +126,7 @@ func (w *Watcher) emit(t *track.Track, count *uint64, e Event) {
 	w.events = append(w.events, e)
 }
 
-func (w *Watcher) visit(z *ZoneCount, v *visit, t *track.Track, image point) {
+func (w *Watcher) visit(z *Count, v *visit, t *track.Track, image point) {
 	if !v.inside {
 		if t.State == track.Seen && z.admits(t) && contains(z.Polygon, z.anchor(t.Box, image)) {
 			*v = visit{inside: true, since: t.Present}
