@@ -1,6 +1,7 @@
 package monitor
 
 import (
+	"encoding/json"
 	"errors"
 	"math"
 	"net/http"
@@ -31,6 +32,8 @@ func working() *pipeline.Stats {
 		Cameras: []pipeline.CameraStats{{
 			Name: oddName, Backend: pipeline.CUDA, State: pipeline.Running, Route: "copy", Results: 3,
 			Drops: map[string]uint64{"stale": 4}, CPUCopiedBytes: 5, Reconnects: 6,
+			Zones: []pipeline.ZoneCount{{Zone: pipeline.Zone{Name: oddName, Polygon: [][2]float64{{1, 2}}}, Entered: 9, Dwelled: 2, Left: 5}},
+			Lines: []pipeline.LineCount{{Line: pipeline.Line{Name: oddName, From: [2]float64{3, 4}, To: [2]float64{5, 6}}, In: 10, Out: 11}},
 		}},
 		Outputs: []pipeline.OutputStats{{Name: "mqtt", Written: 7, Dropped: 8}},
 	}
@@ -74,6 +77,8 @@ func TestMetricsCarryTheCountersAndAnyName(t *testing.T) {
 		"frames_total ODD": 3, "frames_dropped_total ODD stale": 4, "cpu_copied_bytes_total ODD": 5, "camera_reconnects_total ODD": 6,
 		"camera_up ODD": 1, "camera_info cuda ODD copy": 1, "sink_results_total mqtt": 15, "sink_dropped_total mqtt": 8, "sink_up mqtt": 1,
 		"gpu_memory_bytes device": 0, "reloads_total refused": 0, "healthy": 1, "build_info 1.0": 1,
+		"zone_inside ODD ODD": 4, "zone_events_total ODD enter ODD": 9, "zone_events_total ODD dwell ODD": 2, "zone_events_total ODD leave ODD": 5,
+		"line_crossings_total ODD in ODD": 10, "line_crossings_total ODD out ODD": 11,
 	} {
 		if value, ok := got["zerocam_"+key]; !ok || value != want {
 			t.Errorf("%s is %v (%v), want %v", key, value, ok, want)
@@ -85,6 +90,16 @@ func TestMetricsCarryTheCountersAndAnyName(t *testing.T) {
 	for key := range scrape(t, m) {
 		if strings.Contains(key, "ODD") {
 			t.Errorf("%s outlives its camera", key)
+		}
+	}
+}
+
+func TestTheStatusHasZonesAndLines(t *testing.T) {
+	text, err := json.Marshal(watching(working()).Status())
+	testenv.Must(t, err)
+	for _, want := range []string{`"polygon":[[1,2]],"inside":4,"entered":9,"dwelled":2,"left":5}]`, `"from":[3,4],"to":[5,6],"in":10,"out":11}]`} {
+		if !strings.Contains(string(text), want) {
+			t.Errorf("%s lacks %s", text, want)
 		}
 	}
 }

@@ -88,6 +88,7 @@ func TestThePage(t *testing.T) {
 		{"names stay text", namesStayText},
 		{"figures and problems", figuresAndProblems},
 		{"labels and corners", labelsAndCorners},
+		{"zones, lines and held boxes", zonesAndLines},
 		{"only what is seen is sent", onlyWhatIsSeen},
 		{"a restart", recovery},
 		{"an upgrade", upgrade},
@@ -165,6 +166,47 @@ func labelsAndCorners(t *testing.T, _ *rig, b *tab) {
 	})`)
 	if want := "25,40 145,40 145,60 25,60 person 91% #0 1,19 19,17 19,1 3,1 tag36h11 0"; got != want {
 		t.Errorf("drew %s\nwant %s", got, want)
+	}
+}
+
+// It gives the bounds, in the frame's pixels, of a colour below the labels.
+const colorScript = `((color) => {
+	const canvas = document.querySelector(".picture"), {width, height} = canvas;
+	const copy = new OffscreenCanvas(width, height).getContext("2d");
+	copy.drawImage(canvas, 0, 0);
+	const {data} = copy.getImageData(0, 0, width, height), xs = [], ys = [];
+	for (let i = Math.ceil(height * 180 / 240) * width; i < width * height; i++) {
+		if (color.some((value, c) => Math.abs(data[4 * i + c] - value) > 20)) continue;
+		xs.push(i %% width);
+		ys.push(Math.floor(i / width));
+	}
+	return [Math.min(...xs), Math.max(...xs), Math.max(...ys)].map((edge) => 10 * Math.round(edge * 32 / width)).join();
+})([%s])`
+
+func zonesAndLines(t *testing.T, r *rig, b *tab) {
+	r.change(func(s *pipeline.Stats) {
+		polygon := [][2]float64{{20, 170}, {100, 170}, {100, 220}, {20, 220}}
+		s.Cameras[0].Zones = []pipeline.ZoneCount{{Zone: pipeline.Zone{Name: hostile, Polygon: polygon}, Entered: 5, Dwelled: 1, Left: 3}}
+		s.Cameras[0].Lines = []pipeline.LineCount{{Line: pipeline.Line{Name: "<b>gate", From: [2]float64{200, 230}, To: [2]float64{200, 170}}, In: 1234, Out: 34}}
+	})
+	b.await(t, says(card(1, ".zones"), hostile+" 2 5 1")+" && "+says(card(1, ".lines"), "<b>gate 1,234 34 1,200"))
+	b.await(t, "document.scripts.length == 1 && !"+card(2, ".zones")+".checkVisibility()")
+	b.await(t, fmt.Sprintf(colorScript, "77, 184, 255")+` == "20,100,220"`)
+	// The arrow of a line that is drawn upwards points to the right.
+	b.await(t, fmt.Sprintf(colorScript, "255, 107, 92")+`.match(/^200,2[123]0,230$/)`)
+
+	r.change(func(s *pipeline.Stats) { s.Cameras[0].Zones, s.Cameras[0].Lines = nil, nil })
+	b.await(t, "!"+card(1, ".zones")+".checkVisibility() && !"+card(1, ".lines")+".checkVisibility()")
+	b.await(t, fmt.Sprintf(colorScript, "77, 184, 255")+`.startsWith("Infinity")`)
+
+	got := evaluate[string](t, b, `import("/page/overlay.js").then(({drawDetections}) => {
+		const context = new OffscreenCanvas(9, 9).getContext("2d"), texts = [];
+		context.fillText = (text) => texts.push(text);
+		drawDetections(context, {width: 9, height: 9, detections: [], held: [{kind: "object", label: "dog", box: [1, 1, 2, 2], track: 7}]}, 9, 9);
+		return texts.join();
+	})`)
+	if got != "dog #7" {
+		t.Errorf("a held box has the label %q", got)
 	}
 }
 

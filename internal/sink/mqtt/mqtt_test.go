@@ -99,6 +99,22 @@ func TestOnlyDetections(t *testing.T) {
 	}
 }
 
+func TestAnEventFollowsItsRecordAndHasATopicOfItsOwn(t *testing.T) {
+	broker := mqtttest.Started(t)
+	heard := broker.Subscribe("#")
+	options := optionsFor(t, "tcp://"+broker.Address)
+	options.OnlyDetections = true
+	s := openPatient(options)
+	testenv.Must(t, s.Write(&pipeline.Result{Host: "gate", Camera: "a/b", Events: []pipeline.Event{{Number: 1, Type: "enter", Name: "#/+"}}}))
+	finish(t, s)
+	heard.AwaitStatus("stopped")
+	const event = `"number":1,"type":"enter","zone":"#/+",`
+	if got := heard.Records(); len(got) != 2 || !strings.Contains(got[0].Payload, `"events":[{`+event) ||
+		got[1].Topic != "zerocam/gate/events/a%2Fb" || !strings.HasPrefix(got[1].Payload, `{"camera":"a/b","host":"gate",`+event) {
+		t.Errorf("got %+v", got)
+	}
+}
+
 func TestSinksWithTheSameSettingsDoNotThrowEachOtherOut(t *testing.T) {
 	broker := mqtttest.Started(t)
 	heard := broker.Subscribe("#")

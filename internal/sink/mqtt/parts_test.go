@@ -83,6 +83,21 @@ func TestTheOutboxKeepsItsBoundsItsOrderAndItsCount(t *testing.T) {
 	})
 }
 
+func TestEventsGiveWayLast(t *testing.T) {
+	for added, want := range map[string]string{"aBcdEf": "BEf", "ABCd": "ABC", "ABcDE": "BDE"} {
+		o, got := newOutbox(3, 99, zap.NewNop()), ""
+		for _, letter := range added {
+			o.add(&message{topic: string(letter), live: true, event: letter < 'a'})
+		}
+		for _, m := range o.waiting {
+			got += m.topic
+		}
+		if got != want {
+			t.Errorf("of %s, with capitals for events, it keeps %s, want %s", added, got, want)
+		}
+	}
+}
+
 func TestURLs(t *testing.T) {
 	for text, want := range map[string]Broker{
 		"tcp://127.0.0.1:1884": {"127.0.0.1", "1884", false},

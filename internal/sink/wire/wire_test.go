@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"testing"
+	"time"
 	"unicode/utf8"
 
 	"pgregory.net/rapid"
@@ -18,6 +19,28 @@ import (
 func TestRecordWithNothingToTell(t *testing.T) {
 	line := AppendRecord(nil, &pipeline.Result{Latency: pipeline.Latency{Total: -1}})
 	const want = `"latency_us":{"total":null,"process":0.0,"stages":{}},"detections":[]}`
+	if !json.Valid(line) || !bytes.HasSuffix(line, []byte(want)) {
+		t.Errorf("got %s", line)
+	}
+}
+
+func TestTracksAndEvents(t *testing.T) {
+	when := time.Date(2026, 12, 25, 4, 10, 0, 123456000, time.UTC)
+	line := AppendRecord(nil, &pipeline.Result{
+		Detections: []kernels.Detection{{Kind: "motion", Track: 7, Velocity: [2]float32{12.34, -0.01}}},
+		Skipped:    []string{"objects"},
+		Held:       []kernels.Detection{{Kind: "object", Label: "dog", Class: 16}},
+		Events: []pipeline.Event{
+			{Number: 12, Type: "cross", Name: "gate", Direction: "in", Track: 7, Kind: "object", Label: "person", Sequence: 41, Time: when},
+			{Number: 13, Type: "leave", Name: "\"\n", Stay: 1500 * time.Millisecond, Lost: true, Track: 8, Kind: "motion", Epoch: 1, Time: when},
+		},
+	})
+	const want = `"detections":[{"kind":"motion","box":[0,0,0,0],"track":7,"velocity":[12.3,0]}],"skipped":["objects"],` +
+		`"held":[{"kind":"object","label":"dog","class":16,"box":[0,0,0,0]}],"events":[` +
+		`{"number":12,"type":"cross","line":"gate","direction":"in","track":7,"kind":"object","label":"person",` +
+		`"epoch":0,"sequence":41,"time":"2026-12-25T04:10:00.123456Z"},` +
+		`{"number":13,"type":"leave","zone":"\"\u000a","seconds":1.500,"lost":true,"track":8,"kind":"motion",` +
+		`"epoch":1,"sequence":0,"time":"2026-12-25T04:10:00.123456Z"}]}`
 	if !json.Valid(line) || !bytes.HasSuffix(line, []byte(want)) {
 		t.Errorf("got %s", line)
 	}
