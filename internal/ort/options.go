@@ -42,6 +42,8 @@ func (r *Runtime) configure(handle uintptr, options Options) error {
 		r.call(setThreads, handle, uintptr(options.Threads)),
 		// Its threads would otherwise keep their cores busy between frames.
 		r.set(handle, "session.intra_op.allow_spinning", "0"),
+		// In 1.24.2 this one crashes on float16 weights that are inputs too. A release that lacks it ignores the name.
+		r.set(handle, "optimization.disable_specified_optimizers", "FuseFp16InitializerToFp32NodeTransformer"),
 	)
 	if options.NoCPU {
 		err = errors.Join(err, r.set(handle, "session.disable_cpu_ep_fallback", "1"))

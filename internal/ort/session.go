@@ -3,6 +3,7 @@ package ort
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"unsafe"
 
 	"github.com/zerocam/zerocam/internal/ffi"
@@ -40,9 +41,25 @@ func (r *Runtime) Open(model []byte, options Options) (*Session, error) {
 	}
 	if err != nil {
 		s.Close()
-		return nil, err
+		return nil, r.explain(err)
 	}
 	return s, nil
+}
+
+// The library says these after several lines of paths and C++ signatures.
+var tooNew = map[string]*regexp.Regexp{
+	"IR version": regexp.MustCompile(`Unsupported model IR version: (\d+), max supported IR version: (\d+)`),
+	"opset":      regexp.MustCompile(`Opset (\d+) is under development.* domain ai\.onnx is till opset (\d+)`),
+}
+
+func (r *Runtime) explain(err error) error {
+	for what, pattern := range tooNew {
+		if match := pattern.FindStringSubmatch(err.Error()); match != nil {
+			return fmt.Errorf("ONNX Runtime %s is too old for this model's %s %s, as it reads up to %s; "+
+				"use a later release, or export the model with an older opset, such as 17", r.Version, what, match[1], match[2])
+		}
+	}
+	return err
 }
 
 // Close frees the session, after its bindings have been closed.

@@ -94,6 +94,8 @@ type request struct {
 	threads  int
 	zeroCopy bool
 	log      *zap.Logger
+	// rehearsing is set in the process of a rehearsal.
+	rehearsing bool
 }
 
 func (r request) choose(provider string, onGPU bool) (*session, []output, error) {

@@ -33,7 +33,7 @@ func useGPUBuild(t *testing.T) gpuBuild {
 	}
 	t.Setenv(ort.Variable, folder)
 	t.Setenv("CACHE_DIRECTORY", folder+":/unused")
-	for _, name := range []string{"NOTES", "HOLD", "FAIL"} {
+	for _, name := range []string{"NOTES", "HOLD", "FAIL", "CRASH"} {
 		t.Setenv("GPUBUILD_"+name, filepath.Join(folder, name))
 	}
 	return gpuBuild(folder)
@@ -57,6 +57,7 @@ func TestGPUProviders(t *testing.T) {
 		build := useGPUBuild(t)
 		for name, test := range map[string]func(*testing.T, gpuBuild){
 			"cuda": testCUDA, "tensorrt": testTensorRT, "failing": testFailingProvider, "slow": testSlowLoad,
+			"crashing": testCrashingProvider,
 		} {
 			build.create(t, "NOTES")
 			t.Run(name, func(t *testing.T) { test(t, build) })
@@ -108,6 +109,17 @@ func testFailingProvider(t *testing.T, build gpuBuild) {
 	s := setup{onGPU: true}.mustOpen(t, doubler(t, 0), 1, 1)
 	expect(t, s.run(3)[0], 6)
 	if !strings.HasSuffix(s.Runner, "on the CPU") || !strings.Contains(fmt.Sprint(s.logs.All()[0].ContextMap()), "no kernel image") {
+		t.Errorf("run by %s, with the log %v", s.Runner, s.logs.All())
+	}
+}
+
+func testCrashingProvider(t *testing.T, build gpuBuild) {
+	build.create(t, "CRASH")
+	defer func() { testenv.Must(t, os.Remove(filepath.Join(string(build), "CRASH"))) }()
+	refuse(t, setup{Engine{Provider: CUDA}, true, false}, doubler(t, 0), "with the provider cuda (SIGABRT", 1, 1)
+	s := setup{onGPU: true}.mustOpen(t, doubler(t, 0), 1, 1)
+	expect(t, s.run(3)[0], 6)
+	if !strings.HasSuffix(s.Runner, "on the CPU") || !strings.Contains(fmt.Sprint(s.logs.All()[0].ContextMap()), "crashed") {
 		t.Errorf("run by %s, with the log %v", s.Runner, s.logs.All())
 	}
 }

@@ -70,6 +70,9 @@ func (s *session) open(r request) (err error) {
 			return err
 		}
 	}
+	if err := r.rehearse(s.key.provider); err != nil {
+		return err
+	}
 	s.Session, err = r.library.Open(r.model.Bytes(), options)
 	return err
 }
