@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"testing"
 
+	"github.com/zerocam/zerocam/internal/ort/orttest"
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
 )
@@ -44,4 +45,12 @@ func TestDoctorWithoutAGPU(t *testing.T) {
 	checkDoctor(t, "{name: a, source: demo, width: 64, realtime: false, zero_copy: require}", exitFailed, "cpu +works", "as configured +FAILS: .*requires zero copy")
 	gpu.Fail(t, "cuInit", 802)
 	checkDoctor(t, smallDemo, exitFailed, "no GPU .*CUDA_ERROR_SYSTEM_NOT_READY", "GPU fault", "cpu +works")
+}
+
+func TestDoctorNamesONNXRuntime(t *testing.T) {
+	gpu.Fail(t, "cuInit", 100)
+	t.Setenv("CUDA_VISIBLE_DEVICES", "")
+	checkDoctor(t, smallDemo, 0, "ONNX Runtime +"+orttest.Need(t).Version+", providers: .*CPU")
+	t.Setenv("ZEROCAM_ONNXRUNTIME", t.TempDir())
+	checkDoctor(t, smallDemo, 0, "ONNX Runtime +no: .*holds no libonnxruntime.so")
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/zerocam/zerocam/internal/egl"
 	"github.com/zerocam/zerocam/internal/nvbuf"
 	"github.com/zerocam/zerocam/internal/nvjpeg"
+	"github.com/zerocam/zerocam/internal/ort"
 	"github.com/zerocam/zerocam/internal/turbojpeg"
 )
 
@@ -70,6 +71,14 @@ func presence(err error) string {
 	return "yes"
 }
 
+func onnxRuntime() fact {
+	library, err := ort.Load()
+	if err != nil {
+		return fact{"ONNX Runtime", presence(err)}
+	}
+	return fact{"ONNX Runtime", fmt.Sprintf("%s, providers: %s", library.Version, strings.Join(library.Providers, ", "))}
+}
+
 // gpuFacts fails if the machine has a GPU that cannot be used.
 func gpuFacts() ([]fact, error) {
 	turbo, err := turbojpeg.New()
@@ -79,7 +88,7 @@ func gpuFacts() ([]fact, error) {
 	jpeg := fact{"libjpeg-turbo", presence(err)}
 	gpu, err := cuda.Open()
 	if err != nil {
-		facts := []fact{{noGPU, err.Error()}, jpeg}
+		facts := []fact{{noGPU, err.Error()}, jpeg, onnxRuntime()}
 		if cuda.IsAbsent(err) && !cuda.Expected() {
 			return facts, nil
 		}
@@ -94,6 +103,6 @@ func gpuFacts() ([]fact, error) {
 	return []fact{
 		{"GPU", fmt.Sprintf("%s, CUDA %d.%d, integrated: %t, registers host memory: %t, graphs: %t",
 			device.Name, device.Version/1000, device.Version%1000/10, device.Integrated, device.HostRegister, cuda.HasGraphs())},
-		{"EGL", presence(eglErr)}, {"NvBufSurface", presence(nvbuf.Open())}, {"nvJPEG", presence(decoderErr)}, jpeg,
+		{"EGL", presence(eglErr)}, {"NvBufSurface", presence(nvbuf.Open())}, {"nvJPEG", presence(decoderErr)}, jpeg, onnxRuntime(),
 	}, cmp.Or(err, gpu.Close())
 }
