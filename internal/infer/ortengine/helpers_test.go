@@ -20,7 +20,6 @@ import (
 	"github.com/zerocam/zerocam/internal/pixfmt"
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/testenv"
-	"github.com/zerocam/zerocam/internal/testenv/rig"
 )
 
 // setup says how to build a stage that only runs a model.
@@ -44,7 +43,7 @@ func (c setup) open(t *testing.T, model *onnx.Model, shape ...int) (*stage, erro
 	t.Helper()
 	layout, err := pixfmt.NewLayout(pixfmt.RGB24, 2, 2)
 	testenv.Must(t, err)
-	pool, err := framebuf.NewPool(rig.Route(c.onGPU))
+	pool, err := framebuf.NewPool(map[bool]dmabuf.Route{false: dmabuf.CPU, true: dmabuf.Mapped}[c.onGPU])
 	testenv.Must(t, err)
 	t.Cleanup(func() { testenv.Must(t, pool.Close()) })
 	frame, err := pool.Import(testenv.Memfd(t, 4096), 12, 6)
