@@ -130,7 +130,7 @@ func (s *objectsStage) build(b *program.Builder) error {
 	size := s.input.sizeFor(region.Size())
 	network, engine, why, err := s.loadNetwork(b, s.model, s.input.shape(size))
 	if err != nil {
-		return err
+		return fmt.Errorf("%s: %w", s.Model, err)
 	}
 	var shapes [][]int
 	for _, output := range network.Outputs {

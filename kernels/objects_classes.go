@@ -47,7 +47,7 @@ func (o *ObjectsOptions) labelsFor(names classNames, l *layout.Layout, head *lay
 		return nil, wrongOption("layout", "the metadata of %s names %d classes, but as %s it has %d; check the layout, or give a file of labels",
 			o.Model, len(list), l.Name, head.Classes)
 	}
-	return nil, wrongOption("labels", "%s names %d classes, but the model, as %s, has %d; give one name on each line",
+	return nil, wrongOption("labels", "the count of names in %s is %d, but the model, as %s, needs %d; give one on each line",
 		o.Labels, len(list), l.Name, head.Classes)
 }
 

@@ -4,18 +4,22 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"image"
 	"math"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/zerocam/zerocam/internal/infer/layout"
+	"github.com/zerocam/zerocam/internal/onnx/onnxtest"
 	"github.com/zerocam/zerocam/internal/ort/orttest"
 	"github.com/zerocam/zerocam/internal/pixfmt"
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
 	"github.com/zerocam/zerocam/internal/testenv/rig"
 	"github.com/zerocam/zerocam/kernels"
+	"github.com/zerocam/zerocam/kernels/internal/objects"
 )
 
 // eachEngine runs a test for each engine, on each backend that it has.
@@ -25,6 +29,9 @@ func eachEngine(t *testing.T, test func(t *testing.T, engine string, onGPU bool)
 			orttest.Need(t)
 			test(t, "onnxruntime", onGPU)
 		})
+	})
+	t.Run("cuda", func(t *testing.T) {
+		gpu.Both(t, func(t *testing.T) { test(t, "cuda", true) })
 	})
 }
 
@@ -37,24 +44,25 @@ func objectsStage(t *testing.T, options kernels.ObjectsOptions) kernels.Stage {
 
 func iou(a, b box) float32 { return overlap(a, b) / (a[2]*a[3] + b[2]*b[3] - overlap(a, b)) }
 
+const scoreSlack = 0.03
+
 // wantObjects pairs off the two lists. A box whose score is near the threshold may
 // be missing from either.
 func wantObjects(t *testing.T, got, want []kernels.Detection, threshold float32) {
 	t.Helper()
-	const slack = 0.03
 	got = slices.Clone(got)
 	for _, w := range want {
 		i := slices.IndexFunc(got, func(g kernels.Detection) bool {
-			return g.Class == w.Class && g.Label == w.Label && iou(g.Box, w.Box) >= 0.9 && math.Abs(float64(g.Score-w.Score)) <= slack
+			return g.Class == w.Class && g.Label == w.Label && iou(g.Box, w.Box) >= 0.9 && math.Abs(float64(g.Score-w.Score)) <= scoreSlack
 		})
 		if i >= 0 {
 			got = slices.Delete(got, i, i+1)
-		} else if w.Score > threshold+slack {
+		} else if w.Score > threshold+scoreSlack {
 			t.Errorf("missed %+v", w)
 		}
 	}
 	for _, g := range got {
-		if g.Score > threshold+slack {
+		if g.Score > threshold+scoreSlack {
 			t.Errorf("did not expect %+v", g)
 		}
 	}
@@ -132,6 +140,9 @@ func TestPublicModelsFindWhatIsExpected(t *testing.T) {
 		for name, model := range publicModels(t) {
 			stage := objectsStage(t, model.options(t, name, engine))
 			for photoName := range model.Detections {
+				if testing.Short() && photoName != "astronaut.png" {
+					continue
+				}
 				if _, loaded := photos[photoName]; !loaded {
 					photos[photoName] = loadPhoto(t, photoName)
 				}
@@ -141,6 +152,43 @@ func TestPublicModelsFindWhatIsExpected(t *testing.T) {
 					wantObjects(t, r.Detect(p.rgb), model.objects(photoName), model.Threshold)
 				})
 			}
+		}
+	})
+}
+
+// The graphs have random weights, so many boxes are nearly equal, and an engine's
+// rounding could choose another of them. So nothing is suppressed.
+func TestYOLOsFindWhatONNXRuntimeDoes(t *testing.T) {
+	eachEngine(t, func(t *testing.T, engine string, onGPU bool) {
+		const width, height = 96, 48
+		frame, whole := waves(width, height), image.Rect(0, 0, width, height)
+		pixels := layout.Pixels{Fit: layout.Letterbox, Pad: 114, Std: [3]float64{255, 255, 255}}
+		input := askNumPy[[]float32](t, "prepare", []inputCase{{RGB: frame, Width: width, Region: whole, Shape: [3]int{3, 64, 96}, Pixels: pixels}})[0]
+		var graphs []*onnxtest.Graph
+		var names []string
+		var cases []findCase
+		for name, kind := range map[string]string{"yolov5": "objectness", "yolov8": "columns", "yolo11": "columns", "yolov10": "six", "yolo26": "six"} {
+			for variant, options := range map[string]onnxtest.Options{"plain": {}, "half": {Half: true}, "dynamic": {Dynamic: true}} {
+				g := onnxtest.Detectors[name](options)
+				graphs, names = append(graphs, g), append(names, name+"/"+variant)
+				cases = append(cases, findCase{
+					Kind: kind, Size: [2]int{96, 64}, Outputs: orttest.Run(t, g.Bytes(), []int{1, 3, 64, 96}, input),
+					Choice: objects.Choice{IoU: 1, Limit: 20}, Place: objects.Placement{Region: whole, Content: whole.Add(image.Pt(0, 8))},
+				})
+			}
+		}
+		for i, want := range askNumPy[[]kernels.Detection](t, "detect", cases) {
+			t.Run(names[i], func(t *testing.T) {
+				for j := range want {
+					want[j].Label = fmt.Sprint("class", want[j].Class)
+				}
+				threshold := want[len(want)-1].Score
+				if want[2].Score < threshold+scoreSlack {
+					t.Fatalf("too few scores stand out: %v", want)
+				}
+				stage := objectsStage(t, kernels.ObjectsOptions{Model: graphs[i].File(t), Engine: engine, Width: 96, Score: float64(threshold), IoU: 1})
+				wantObjects(t, rig.New(t, rig.Route(onGPU), layoutOf(t, pixfmt.RGB24, width, height), stage).Detect(frame), want, threshold)
+			})
 		}
 	})
 }

@@ -72,7 +72,7 @@ func (o *objects) build(c *checker, at schema.Path) (kernels.Stage, bool) {
 	return stage, false
 }
 
-func (o *objects) plain() (kernels.Stage, error) {
+func (o *objects) plain() (kernels.Stage, error) { //nolint:unparam // as stageSettings has it
 	spec := program.Spec{Name: "objects", Detects: true, Build: func(*program.Builder) error {
 		return errors.New("no model is loaded")
 	}}

@@ -16,10 +16,14 @@ Case = dict[str, Any]
 Rows = tuple[Array, Array, Array]  # corners, scores and classes
 
 
+def ends(rectangle: Case) -> Array:
+    return np.array([[point["X"], point["Y"]] for point in (rectangle["Min"], rectangle["Max"])])
+
+
 def prepare(case: Case) -> list[float]:
     """A network's input, channel by channel, from an RGB image."""
     image = np.frombuffer(base64.b64decode(case["RGB"]), np.uint8).reshape(-1, case["Width"], 3)
-    left, top, right, bottom = case["Region"]
+    (left, top), (right, bottom) = ends(case["Region"])
     image = image[top:bottom, left:right]
     channels, height, width = case["Shape"]
     pixels, size, corner = case["Pixels"], (width, height), (0, 0)
@@ -74,7 +78,7 @@ def rows(kind: str, outputs: list[Array], size: list[int]) -> Rows:
 
 
 def detect(case: Case) -> list[dict[str, Any]]:
-    """The boxes in a network's outputs, the best first, clipped to its input."""
+    """The boxes in a network's outputs, the best first, in the image's pixels."""
     outputs = [np.array(o["Values"]).reshape(o["Shape"][-2:]) for o in case["Outputs"]]
     boxes, scores, classes = rows(case["Kind"], outputs, case["Size"])
     choice, kept = case["Choice"], []
@@ -85,9 +89,10 @@ def detect(case: Case) -> list[dict[str, Any]]:
         sized = np.hstack([boxes[members, :2], boxes[members, 2:] - boxes[members, :2]]).tolist()
         winners = cv2.dnn.NMSBoxes(sized, scores[members].tolist(), choice["Score"], choice["IoU"])
         kept += [members[i] for i in np.ravel(winners)]
-    found = []
+    found, content, region = [], ends(case["Place"]["Content"]), ends(case["Place"]["Region"])
     for row in sorted(kept, key=lambda row: (-scores[row], row))[: choice["Limit"]]:
-        left, top, right, bottom = np.clip(boxes[row], 0, case["Size"] * 2)
+        left, right = np.interp(boxes[row, 0::2], content[:, 0], region[:, 0])
+        top, bottom = np.interp(boxes[row, 1::2], content[:, 1], region[:, 1])
         if left < right and top < bottom:
             box = [left, top, right - left, bottom - top]
             found.append({"Class": int(classes[row]), "Score": scores[row], "Box": box})

@@ -19,11 +19,13 @@ func namesOf(layouts []*Layout) (names []string) {
 
 var punctuation = strings.NewReplacer("-", "", "_", "", " ", "")
 
+func plain(name string) string { return punctuation.Replace(strings.ToLower(name)) }
+
 // Named returns a layout by any of its names, or nil if there is none.
 func Named(name string) *Layout {
-	name = punctuation.Replace(strings.ToLower(name))
+	name = plain(name)
 	for _, l := range all {
-		if name == punctuation.Replace(l.Name) || slices.Contains(l.Also, name) {
+		if name == plain(l.Name) || slices.Contains(l.Also, name) {
 			return l
 		}
 	}
@@ -36,11 +38,22 @@ var ErrUnsure = errors.New("cannot tell the layout")
 // otherTasks are those of Ultralytics' models that give no upright boxes.
 var otherTasks = map[string]string{"classify": "classifies whole images", "obb": "gives rotated boxes"}
 
+// foreign refuses the models of Ultralytics whose outputs only look like a YOLO's.
+func (m *Model) foreign() error {
+	if what, ok := otherTasks[m.Metadata["task"]]; ok {
+		return fmt.Errorf("the model %s; use one that was trained for detection", what)
+	}
+	if strings.HasPrefix(plain(m.Metadata["description"]), "ultralyticsrtdetr") {
+		return errors.New("the model is an RT-DETR, for which there is no layout; use a YOLO")
+	}
+	return nil
+}
+
 // Choose reads a model's outputs in a layout, or if that is nil, in the only one
 // that they show.
 func Choose(m *Model, l *Layout) (*Layout, *Head, error) {
-	if what, ok := otherTasks[m.Metadata["task"]]; ok {
-		return nil, nil, fmt.Errorf("the model %s; use one that was trained for detection", what)
+	if err := m.foreign(); err != nil {
+		return nil, nil, err
 	}
 	var possible, evident []*Layout
 	for _, other := range all {

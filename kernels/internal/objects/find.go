@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strconv"
 
+	"go.uber.org/zap"
+
 	"github.com/zerocam/zerocam/internal/ffi"
 	"github.com/zerocam/zerocam/internal/infer"
 	"github.com/zerocam/zerocam/internal/infer/layout"
@@ -18,16 +20,24 @@ type Choice struct {
 	Limit         int
 }
 
+// highestScore leaves room for rounding.
+const highestScore = 1.01
+
 // Find records the way from a network's outputs to detections, the best first. A
 // class beyond the labels is named by its number.
 func Find(b *program.Builder, outputs []infer.Tensor, head *layout.Head, choice Choice, place Placement, labels []string) {
 	winners := recordSuppress(b, recordDecode(b, outputs, head, choice), choice).winners
 	unitX, unitY := float32(head.Unit.X), float32(head.Unit.Y)
 	labels = slices.Clone(labels)
+	log, warned := b.Log(), false
 	b.Report(func(found []program.Detection) []program.Detection {
 		for _, c := range ffi.View[candidate](winners.Bytes()) {
 			if c.score == 0 {
 				break
+			}
+			if c.score > highestScore && !warned {
+				log.Warn("the model gave a score above 1; check its layout, and that its last layers are not quantised", zap.Float32("score", c.score))
+				warned = true
 			}
 			left, top := place.toImage(c.left*unitX, c.top*unitY)
 			right, bottom := place.toImage(c.right*unitX, c.bottom*unitY)

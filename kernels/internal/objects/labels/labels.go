@@ -20,7 +20,8 @@ const (
 	maxNumber   = 1<<16 - 1
 )
 
-// Read returns the names in a file: one on each line, or a data set's YAML or JSON.
+// Read returns the names in a file: one on each line, a data set's YAML or JSON, or
+// what Python prints for a list or a dict.
 func Read(path string) ([]string, error) {
 	text, err := textfile.Read(path, maxFileSize)
 	if err != nil {
@@ -29,6 +30,8 @@ func Read(path string) ([]string, error) {
 	parse := fromLines
 	if slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))) {
 		parse = fromYAML
+	} else if names, _ := FromPython(string(text)); names != nil {
+		return names, nil
 	}
 	names, err := parse(string(text))
 	if err == nil && len(names) == 0 {

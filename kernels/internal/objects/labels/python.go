@@ -3,6 +3,7 @@ package labels
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -15,7 +16,7 @@ var item = regexp.MustCompile(`^(?s)\s*('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[\w.
 // Ultralytics' exports hold them. JSON will do as well.
 func FromPython(text string) ([]string, error) {
 	text = strings.TrimSpace(text)
-	if len(text) < 2 || !strings.Contains("{} [] ()", text[:1]+text[len(text)-1:]) {
+	if len(text) < 2 || !slices.Contains([]string{"{}", "[]", "()"}, text[:1]+text[len(text)-1:]) {
 		return nil, fmt.Errorf("%.40q is neither a dict nor a list", text)
 	}
 	var numbers, names []string

@@ -1,0 +1,116 @@
+package labels
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/zerocam/zerocam/internal/testenv"
+)
+
+func readAs(t *testing.T, name, content string) ([]string, error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	testenv.Must(t, os.WriteFile(path, []byte(content), 0o600))
+	return Read(path)
+}
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	for _, c := range [][2]string{
+		{"coco.names", "cat\ncafé au lait\n"},
+		{"notepad.txt", "\ufeffcat \r\ncafé au lait\r\n\r\n"},
+		{"old.txt", "\ncat\rcaf\xe9 au lait"},
+		{"powershell.txt", "\xff\xfe" + strings.Join(strings.Split("cat\r\ncaf", ""), "\x00") + "\x00\xe9\x00" + strings.Join(strings.Split(" au lait", ""), "\x00") + "\x00"},
+		{"coral.txt", "0  cat\n1  café au lait\n"},
+		{"numbered.txt", "0: cat\n1: café au lait\n"},
+		{"classes.csv", "0,cat\n1,café au lait\n"},
+		{"printed.txt", "{0: 'cat', 1: 'café au lait'}\n"},
+		{"data.yaml", "path: ../data\ntrain: [a, b]\nnames:\n  1: café au lait\n  0: cat # pets\n"},
+		{"roboflow.YML", "nc: 2\nnames: ['cat', 'café au lait']\n"},
+		{"list.json", `["cat", "caf\u00e9 au lait"]`},
+		{"config.json", "{\n\t\"size\": {\"a\": 1},\n\t\"id2label\": {\"0\": \"cat\", \"1\": \"café au lait\"}\n}"},
+	} {
+		if got, err := readAs(t, c[0], c[1]); !slices.Equal(got, []string{"cat", "café au lait"}) {
+			t.Errorf("%s: %q, %v", c[0], got, err)
+		}
+	}
+}
+
+func TestNamesStayText(t *testing.T) {
+	for _, c := range [][3]string{
+		{"signs.txt", "30 km/h\n50 km/h", "30 km/h|50 km/h"},
+		{"digits.txt", "0\n1\n", "0|1"},
+		{"gaps.txt", "0 cat\n2 dog", "cat|1|dog"},
+		{"brackets.txt", "[unused]\n[other]", "[unused]|[other]"},
+		{"words.yaml", "names: [no, 007, null]", "no|007|null"},
+	} {
+		if got, err := readAs(t, c[0], c[1]); strings.Join(got, "|") != c[2] {
+			t.Errorf("%s: %q, %v", c[0], got, err)
+		}
+	}
+}
+
+func TestBadFilesAreNamedWithTheCause(t *testing.T) {
+	for _, c := range [][3]string{
+		{"empty.txt", " \n", "names no class"},
+		{"hole.txt", "cat\n\ndog", "line 2 is blank"},
+		{"twice.txt", "0 cat\n0 dog", "class 0 is named twice"},
+		{"huge.txt", "0 cat\n99999999 dog", `"99999999" is not the number of a class`},
+		{"model.onnx", "\x08\x07\x12", "is binary"},
+		{"other.yaml", "train: images", `expected "names:"`},
+		{"nested.json", `[{"id": 1}]`, "line 1 holds more than a name"},
+		{"cut.json", `["cat", "do`, "unexpected end"},
+	} {
+		if _, err := readAs(t, c[0], c[1]); err == nil || !strings.Contains(err.Error(), c[0]+": ") || !strings.Contains(err.Error(), c[2]) {
+			t.Errorf("%s: got %v, want %q", c[0], err, c[2])
+		}
+	}
+}
+
+// These are as Python 3's repr and json.dumps write them.
+var printed = map[string][]string{
+	`{0: 'a, b: c', 1: "it's", 2: 'both \' and "'}`: {"a, b: c", "it's", `both ' and "`},
+	`['back\\slash', 'no\xa0break', '人', 7]`:        {`back\slash`, "no\u00a0break", "人", "7"},
+	`{"0": "\ud83d\ude00"}`:                         {"😀"},
+	`('one',)`:                                      {"one"},
+}
+
+func TestPythonsForms(t *testing.T) {
+	for text, want := range printed {
+		if got, err := FromPython(text); !slices.Equal(got, want) {
+			t.Errorf("%s: %q, %v", text, got, err)
+		}
+	}
+	for _, text := range []string{"", "cat", "{0: 'cat'", "{0: 'cat', 1:}", "{'cat', 'dog'}", "{'cat': 0}", "['cat' 'dog']"} {
+		if got, err := FromPython(text); err == nil {
+			t.Errorf("%s gives %q", text, got)
+		}
+	}
+	testenv.Property(t, func(t *rapid.T) {
+		want := rapid.SliceOfN(rapid.String(), 1, 5).Draw(t, "names")
+		text, _ := json.Marshal(want)
+		if got, err := FromPython(string(text)); !slices.Equal(got, want) {
+			t.Errorf("%s: %q, %v", text, got, err)
+		}
+	})
+}
+
+func FuzzParsers(f *testing.F) {
+	for text := range printed {
+		f.Add(text)
+	}
+	f.Add("names:\n  0: cat\n")
+	f.Add("0 cat\n2 dog\n")
+	f.Fuzz(func(t *testing.T, text string) {
+		for _, parse := range []func(string) ([]string, error){FromPython, fromLines, fromYAML} {
+			if names, err := parse(text); err != nil && names != nil || len(names) > max(len(text), maxNumber+1) {
+				t.Errorf("%d names and %v", len(names), err)
+			}
+		}
+	})
+}
