@@ -9,7 +9,7 @@
 
 namespace net {
 
-enum { most_threads = 256, most_shared_quads = 8 };
+enum { most_threads = 256 };
 
 struct Tiling {
   int groups, weight_quads, steps, steps_each;
@@ -85,8 +85,7 @@ template <int P, int Q, int U, bool pointwise> DEVICE void convolve(const Layer 
 #pragma unroll
   for (int n = 0; n < P * Q; n++) sums[n / Q][n % Q] = read_only(threadIdx.y ? l.zero : l.bias + quad + n % Q * t.groups);
   accumulate<P, Q, U, pointwise>(l, t, pixel, quad, sums);
-  if constexpr (P * Q <= most_shared_quads)
-    if (blockDim.y > 1) return finish_together(l, t, pixel, quad, sums);
+  if (blockDim.y > 1) return finish_together(l, t, pixel, quad, sums);
 #pragma unroll
   for (int n = 0; n < P * Q; n++) finish(l, pixel + n / Q, quad + n % Q * t.groups, sums[n / Q][n % Q]);
 }
@@ -102,4 +101,3 @@ NET_CONV(1, 1, 4)
 NET_CONV(2, 1, 4)
 NET_CONV(4, 1, 2)
 NET_CONV(4, 2, 2)
-NET_CONV(8, 2, 1)

@@ -23,7 +23,7 @@ type library struct {
 }
 
 // isHeavy tells whether tensor cores gain more than cuDNN's longer start and a
-// second kernel cost.
+// second kernel cost. On an H200 the two are even near this bound.
 func (l *loader) isHeavy(op *lower.Op) bool {
 	if op.Kind != lower.Conv || op.In[0].Shape[1]%4 != 0 || len(op.Bias)%4 != 0 || !hasEvenPixels(op.In[0]) || op.Window.Pad != op.Window.PadEnd {
 		return false
@@ -31,7 +31,7 @@ func (l *loader) isHeavy(op *lower.Op) bool {
 	if l.heavy != nil {
 		return l.heavy(op)
 	}
-	return op.In[0].Shape[1] >= 16 && len(op.Bias) >= 32 && pixels(op.Out[0])*len(op.Weights) >= 1e6*l.processors
+	return op.In[0].Shape[1] >= 16 && len(op.Bias) >= 32 && pixels(op.Out[0])*len(op.Weights) >= 5e5*l.processors
 }
 
 func (l *loader) planLibrary(ops []*lower.Op) (*library, error) {

@@ -2,6 +2,7 @@ package cudaengine
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -9,13 +10,10 @@ import (
 type tile struct{ pixels, quads, batch int }
 
 // tiles are those that conv.cuh has kernels for.
-var tiles = []tile{{1, 1, 4}, {2, 1, 4}, {4, 1, 2}, {4, 2, 2}, {8, 2, 1}}
-
-// These are as in conv.cuh.
-const mostThreads, mostSharedQuads = 256, 8
+var tiles = []tile{{1, 1, 4}, {2, 1, 4}, {4, 1, 2}, {4, 2, 2}}
 
 // tiling is a way to launch a convolution. A block has a row of width threads for
-// each split of the steps.
+// each split of the steps, and at most 256 threads.
 type tiling struct {
 	tile
 	splits, width int
@@ -29,10 +27,8 @@ func (t tiling) stepsEach(p product) int { return roundUp(divideUp(p.steps, t.sp
 
 func tilings(p product) (all []tiling) {
 	for _, tile := range tiles {
-		for splits := 1; splits == 1 || splits <= 16 && (splits-1)*tile.batch < p.steps && tile.pixels*tile.quads <= mostSharedQuads; splits *= 2 {
-			for threads := max(64, 16*splits); threads <= mostThreads; threads *= 2 {
-				all = append(all, tiling{tile, splits, threads / splits})
-			}
+		for splits := 1; splits <= 16 && (splits-1)*tile.batch < p.steps; splits *= 2 {
+			all = append(all, tiling{tile, splits, max(64/splits, 16)})
 		}
 	}
 	return all
@@ -44,10 +40,19 @@ func chooseTiling(p product, processors int) tiling {
 	return slices.MinFunc(tilings(p), func(a, b tiling) int { return cmp.Compare(a.cycles(p, processors), b.cycles(p, processors)) })
 }
 
-// cycles estimates the time on the busiest multiprocessor.
+// cycles estimates the time on the busiest multiprocessor, from the work that it
+// must issue and from what one thread waits for. The factors were fitted to the
+// layers of YOLOX-nano and YOLOv8n on an H200, where they choose within 4% of the best.
 func (t tiling) cycles(p product, processors int) float64 {
-	warps := float64(divideUp(divideUp(t.columns(p), t.width), processors) * t.width * t.splits / 32)
-	steps, area := float64(t.stepsEach(p)), float64(t.pixels*t.quads)
-	perStep := 4*area + 2*float64(t.pixels+4*t.quads)
-	return warps*(steps*perStep+20*area+20) + steps/float64(t.batch)*300 + 50*area/float64(t.splits)
+	warps := divideUp(divideUp(t.columns(p), t.width), processors) * t.width * t.splits / 32
+	steps, area := t.stepsEach(p), t.pixels*t.quads
+	perStep, resident := 7*area+15*t.quads, 16
+	if !p.pointwise {
+		perStep += 3 * t.pixels
+	}
+	if area > 4 {
+		resident = 8
+	}
+	wait := 390*steps/t.batch + 28*steps*area + 440*divideUp(area, t.splits) + 30*t.splits + 120*min(t.splits-1, 1)
+	return math.Hypot(float64(warps*(steps*perStep+12*area+14)), float64(divideUp(warps, resident)*wait))
 }

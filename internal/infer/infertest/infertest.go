@@ -18,7 +18,6 @@ import (
 	"github.com/zerocam/zerocam/internal/pixfmt"
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/testenv"
-	"github.com/zerocam/zerocam/internal/testenv/rig"
 )
 
 // Setup says how to run a model.
@@ -44,7 +43,11 @@ func (s Setup) Open(t *testing.T, model *onnx.Model, shape ...int) (*Network, er
 	t.Helper()
 	layout, err := pixfmt.NewLayout(pixfmt.RGB24, 2, 2)
 	testenv.Must(t, err)
-	pool, err := framebuf.NewPool(rig.Route(s.OnGPU))
+	route := dmabuf.CPU
+	if s.OnGPU {
+		route = dmabuf.Mapped
+	}
+	pool, err := framebuf.NewPool(route)
 	testenv.Must(t, err)
 	t.Cleanup(func() { testenv.Must(t, pool.Close()) })
 	frame, err := pool.Import(testenv.Memfd(t, 4096), 12, 6)

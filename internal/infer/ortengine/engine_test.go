@@ -12,6 +12,7 @@ import (
 
 	"github.com/zerocam/zerocam/internal/fault"
 	"github.com/zerocam/zerocam/internal/infer"
+	"github.com/zerocam/zerocam/internal/infer/infertest"
 	"github.com/zerocam/zerocam/internal/onnx"
 	"github.com/zerocam/zerocam/internal/onnx/onnxtest"
 	"github.com/zerocam/zerocam/internal/ort"
@@ -23,7 +24,7 @@ import (
 func TestTypes(t *testing.T) {
 	gpu.Each(t, func(t *testing.T, onGPU bool) {
 		for _, input := range []onnx.Type{onnx.Float32, onnx.Float16, onnx.Uint8} {
-			expect(t, setup{onGPU: onGPU}.mustOpen(t, doubler(t, input), 1, 3).run(1, 7, 200)[0], 2, 14, 400)
+			expect(t, setup{onGPU: onGPU}.mustOpen(t, doubler(t, input), 1, 3).Run(1, 7, 200)[0], 2, 14, 400)
 		}
 		// Each type is given its extremes, or values that no narrower type holds.
 		for output, values := range map[onnx.Type][]float32{
@@ -34,7 +35,7 @@ func TestTypes(t *testing.T) {
 			g := onnxtest.New(17)
 			g.OutputOf(output, g.Op("Cast", g.Input("x", 2), onnxtest.Attrs{"to": output}), 2)
 			s := setup{onGPU: onGPU}.mustOpen(t, g.Model(t), 2)
-			expect(t, s.run(values...)[0], values...)
+			expect(t, s.Run(values...)[0], values...)
 			if got := s.Outputs[0].Type; got != onnx.Float32 && (got != onnx.Float16 || got != output) {
 				t.Errorf("an output of %v is given as %v", output, got)
 			}
@@ -61,7 +62,7 @@ func TestPaddingOfAnInnerAxis(t *testing.T) {
 				rows, columns = append(rows, float32(i/2100)), append(columns, float32(i%2100))
 			}
 		}
-		got := s.run(input...)[0]
+		got := s.Run(input...)[0]
 		expect(t, got[:infer.MaxRows], rows...)
 		expect(t, got[infer.MaxRows:], columns...)
 	}
@@ -75,8 +76,8 @@ func TestPaddingOfAnInnerAxis(t *testing.T) {
 	for range 2 {
 		check(slices.Repeat([]float32{1}, 4200))
 	}
-	if s.logs.FilterMessageSnippet("more rows").Len() != 1 {
-		t.Errorf("want one warning about the rows left out, got %v", s.logs.All())
+	if s.Logs.FilterMessageSnippet("more rows").Len() != 1 {
+		t.Errorf("want one warning about the rows left out, got %v", s.Logs.All())
 	}
 }
 
@@ -91,7 +92,7 @@ func TestDynamicDetectors(t *testing.T) {
 		s := setup{Engine: Engine{Threads: 1}}.mustOpen(t, model, 1, 3, 64, 128)
 		want := orttest.Run(t, model.Bytes(), s.Input.Shape, input)[0]
 		expectShape(t, s.Outputs[0], want.Shape...)
-		if !slices.EqualFunc(s.run(input...)[0], want.Values, func(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-3 }) {
+		if !slices.EqualFunc(s.Run(input...)[0], want.Values, func(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-3 }) {
 			t.Errorf("%s differs from a plain run", name)
 		}
 	}
@@ -99,13 +100,13 @@ func TestDynamicDetectors(t *testing.T) {
 
 func TestStagesShareASession(t *testing.T) {
 	gpu.Each(t, func(t *testing.T, onGPU bool) {
-		stages := []*stage{setup{onGPU: onGPU}.mustOpen(t, doubler(t, 0), 1, 1), setup{onGPU: onGPU}.mustOpen(t, doubler(t, 0), 1, 2)}
+		stages := []*infertest.Network{setup{onGPU: onGPU}.mustOpen(t, doubler(t, 0), 1, 1), setup{onGPU: onGPU}.mustOpen(t, doubler(t, 0), 1, 2)}
 		var cameras sync.WaitGroup
 		for i, s := range stages {
 			cameras.Go(func() {
 				for frame := range 50 {
 					value := float32(100*i + frame)
-					expect(t, s.run(value)[0], 2*value)
+					expect(t, s.Run(value)[0], 2*value)
 				}
 			})
 		}
@@ -114,8 +115,8 @@ func TestStagesShareASession(t *testing.T) {
 			if n := len(sessions.byKey); n != 1 {
 				t.Errorf("%d sessions, want 1", n)
 			}
-			expect(t, s.run(4)[0], 8)
-			s.close()
+			expect(t, s.Run(4)[0], 8)
+			s.Close()
 		}
 		if n := len(sessions.byKey); n != 0 {
 			t.Errorf("%d sessions outlive their stages", n)
@@ -128,8 +129,8 @@ func TestFramesDoNotAllocate(t *testing.T) {
 		t.Skip("the race detector allocates")
 	}
 	gpu.Each(t, func(t *testing.T, onGPU bool) {
-		for _, s := range []*stage{setup{onGPU: onGPU}.mustOpen(t, doubler(t, 0), 1, 8), setup{onGPU: onGPU}.mustOpen(t, suppressor(t), 1, 3, 5)} {
-			if n := testing.AllocsPerRun(50, func() { testenv.Must(t, s.frame()) }); n != 0 {
+		for _, s := range []*infertest.Network{setup{onGPU: onGPU}.mustOpen(t, doubler(t, 0), 1, 8), setup{onGPU: onGPU}.mustOpen(t, suppressor(t), 1, 3, 5)} {
+			if n := testing.AllocsPerRun(50, func() { testenv.Must(t, s.Frame()) }); n != 0 {
 				t.Errorf("%v allocations for each frame", n)
 			}
 		}
@@ -171,9 +172,9 @@ func TestCPUBuildOnAGPU(t *testing.T) {
 			t.Skip("this is a GPU build")
 		}
 		s := setup{onGPU: true}.mustOpen(t, doubler(t, 0), 1, 1)
-		warnings := s.logs.FilterMessageSnippet("runs on the CPU").All()
+		warnings := s.Logs.FilterMessageSnippet("runs on the CPU").All()
 		if len(warnings) != 1 || !strings.Contains(warnings[0].ContextMap()["reason"].(string), "without the provider cuda") {
-			t.Errorf("want a warning with its reason, got %v", s.logs.All())
+			t.Errorf("want a warning with its reason, got %v", s.Logs.All())
 		}
 		refuse(t, setup{onGPU: true, zeroCopy: true}, doubler(t, 0), "would visit the CPU", 1, 1)
 		refuse(t, setup{Engine{Provider: CPU}, true, true}, doubler(t, 0), "would visit the CPU", 1, 1)

@@ -3,104 +3,32 @@ package ortengine
 import (
 	"cmp"
 	"slices"
-	"sync"
 	"testing"
 
-	"go.uber.org/zap"
-	"go.uber.org/zap/zaptest/observer"
-
-	"github.com/zerocam/zerocam/dmabuf"
-	"github.com/zerocam/zerocam/internal/cuda"
-	"github.com/zerocam/zerocam/internal/framebuf"
 	"github.com/zerocam/zerocam/internal/infer"
+	"github.com/zerocam/zerocam/internal/infer/infertest"
 	"github.com/zerocam/zerocam/internal/onnx"
 	"github.com/zerocam/zerocam/internal/onnx/onnxtest"
-	"github.com/zerocam/zerocam/internal/ort"
 	"github.com/zerocam/zerocam/internal/ort/orttest"
-	"github.com/zerocam/zerocam/internal/pixfmt"
-	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/testenv"
 )
 
-// setup says how to build a stage that only runs a model.
 type setup struct {
 	Engine
 	onGPU, zeroCopy bool
 }
 
-// stage is that stage, with its tensors mirrored on the host.
-type stage struct {
-	*infer.Network
-	t       *testing.T
-	program *program.Program
-	close   func()
-	logs    *observer.ObservedLogs
-	input   []byte
-	outputs [][]byte
-}
-
-func (c setup) open(t *testing.T, model *onnx.Model, shape ...int) (*stage, error) {
+func (c setup) open(t *testing.T, model *onnx.Model, shape ...int) (*infertest.Network, error) {
 	t.Helper()
-	layout, err := pixfmt.NewLayout(pixfmt.RGB24, 2, 2)
-	testenv.Must(t, err)
-	pool, err := framebuf.NewPool(map[bool]dmabuf.Route{false: dmabuf.CPU, true: dmabuf.Mapped}[c.onGPU])
-	testenv.Must(t, err)
-	t.Cleanup(func() { testenv.Must(t, pool.Close()) })
-	frame, err := pool.Import(testenv.Memfd(t, 4096), 12, 6)
-	testenv.Must(t, err)
-
-	core, logs := observer.New(zap.InfoLevel)
-	s := &stage{t: t, logs: logs}
-	s.program, err = program.New(program.Options{
-		Layout: layout, Slots: [][]*dmabuf.Buffer{{frame}}, GPU: c.onGPU, RequireZeroCopy: c.zeroCopy, Log: zap.New(core),
-		Stages: []program.Stage{program.NewStage(program.Spec{Name: "model", Build: func(b *program.Builder) (err error) {
-			if s.Network, err = c.Load(b, model, shape); err == nil {
-				s.record(b)
-			}
-			return err
-		}})},
-	})
-	if err == nil {
-		s.close = sync.OnceFunc(func() { testenv.Must(t, s.program.Close()) })
-		t.Cleanup(s.close)
-	}
-	return s, err
+	return infertest.Setup{Engine: c.Engine, OnGPU: c.onGPU, ZeroCopy: c.zeroCopy}.Open(t, model, shape...)
 }
 
-func (c setup) mustOpen(t *testing.T, model *onnx.Model, shape ...int) *stage {
+func (c setup) mustOpen(t *testing.T, model *onnx.Model, shape ...int) *infertest.Network {
 	t.Helper()
 	orttest.Need(t)
 	s, err := c.open(t, model, shape...)
 	testenv.Must(t, err)
 	return s
-}
-
-func (s *stage) record(b *program.Builder) {
-	mirror := func(tensor infer.Tensor, transfer func(cuda.Stream, []byte, uint64) error) []byte {
-		if !b.OnGPU() {
-			return tensor.Data.Bytes()
-		}
-		host := b.Shared(ort.Tensor{Type: tensor.Type, Shape: tensor.Shape}.Size()).Bytes()
-		b.Queue(func(stream cuda.Stream) error { return transfer(stream, host, tensor.Data.Device()) })
-		return host
-	}
-	s.input = mirror(s.Input, func(stream cuda.Stream, host []byte, device uint64) error { return stream.Upload(device, host) })
-	s.Record()
-	for _, output := range s.Outputs {
-		s.outputs = append(s.outputs, mirror(output, cuda.Stream.Download))
-	}
-}
-
-func (s *stage) frame() error { return s.program.Run(0, nil, nil) }
-
-func (s *stage) run(input ...float32) (outputs [][]float32) {
-	s.t.Helper()
-	copy(s.input, orttest.Encode(s.t, input, s.Input.Type))
-	testenv.Must(s.t, s.frame())
-	for i, output := range s.Outputs {
-		outputs = append(outputs, (&onnx.Tensor{Type: output.Type, Data: s.outputs[i]}).Floats())
-	}
-	return outputs
 }
 
 // expect wants an output to begin with some values, and to be zero after them.
@@ -142,12 +70,12 @@ func suppressor(t *testing.T) *onnx.Model {
 }
 
 // checkSuppressor has the number of rows go up and down.
-func checkSuppressor(t *testing.T, s *stage) {
+func checkSuppressor(t *testing.T, s *infertest.Network) {
 	t.Helper()
 	expectShape(t, s.Outputs[0], 1, infer.MaxRows, 5)
 	expectShape(t, s.Outputs[1], infer.MaxRows)
 	expectShape(t, s.Outputs[2], 1, 1, 3)
-	run := func(a, b, c float32) [][]float32 { return s.run(0, 0, 10, 10, a, 0, 0, 10, 11, b, 20, 20, 30, 30, c) }
+	run := func(a, b, c float32) [][]float32 { return s.Run(0, 0, 10, 10, a, 0, 0, 10, 11, b, 20, 20, 30, 30, c) }
 	got := run(0.5, 0.75, 1)
 	expect(t, got[0], 20, 20, 30, 30, 1, 0, 0, 10, 11, 0.75)
 	expect(t, got[1], 2, 1)

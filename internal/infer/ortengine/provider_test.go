@@ -73,8 +73,8 @@ func testCUDA(t *testing.T, build gpuBuild) {
 		if got := build.noted("GPU tensor at (.*)"); !slices.Equal(got[max(0, len(got)-2):], want) {
 			t.Errorf("tensors on the GPU at %v, want %v", got, want)
 		}
-		if !strings.HasSuffix(s.Runner, "with CUDA") || s.logs.Len() > 0 {
-			t.Errorf("run by %s, with the log %v", s.Runner, s.logs.All())
+		if !strings.HasSuffix(s.Runner, "with CUDA") || s.Logs.Len() > 0 {
+			t.Errorf("run by %s, with the log %v", s.Runner, s.Logs.All())
 		}
 	}
 	if got := build.noted("add (.*) on stream 0x.*"); !slices.Equal(got, []string{"CUDA"}) {
@@ -88,8 +88,8 @@ func testCUDA(t *testing.T, build gpuBuild) {
 func testTensorRT(t *testing.T, build gpuBuild) {
 	for _, length := range []int{1, 2, 1} {
 		s := setup{Engine{Provider: TensorRT}, true, false}.mustOpen(t, doubler(t, 0), 1, length)
-		expect(t, s.run(3)[0], 6)
-		s.close()
+		expect(t, s.Run(3)[0], 6)
+		s.Close()
 	}
 	if got := build.noted("add (.*) on stream 0x.*"); !slices.Equal(got, slices.Repeat([]string{"TensorRT", "CUDA"}, 3)) {
 		t.Errorf("added the providers %v", got)
@@ -107,9 +107,9 @@ func testFailingProvider(t *testing.T, build gpuBuild) {
 	refuse(t, setup{Engine{Provider: CUDA}, true, false}, doubler(t, 0), "no kernel image", 1, 1)
 	build.create(t, "FAIL")
 	s := setup{onGPU: true}.mustOpen(t, doubler(t, 0), 1, 1)
-	expect(t, s.run(3)[0], 6)
-	if !strings.HasSuffix(s.Runner, "on the CPU") || !strings.Contains(fmt.Sprint(s.logs.All()[0].ContextMap()), "no kernel image") {
-		t.Errorf("run by %s, with the log %v", s.Runner, s.logs.All())
+	expect(t, s.Run(3)[0], 6)
+	if !strings.HasSuffix(s.Runner, "on the CPU") || !strings.Contains(fmt.Sprint(s.Logs.All()[0].ContextMap()), "no kernel image") {
+		t.Errorf("run by %s, with the log %v", s.Runner, s.Logs.All())
 	}
 }
 
@@ -118,9 +118,9 @@ func testCrashingProvider(t *testing.T, build gpuBuild) {
 	defer func() { testenv.Must(t, os.Remove(filepath.Join(string(build), "CRASH"))) }()
 	refuse(t, setup{Engine{Provider: CUDA}, true, false}, doubler(t, 0), "with the provider cuda (SIGABRT", 1, 1)
 	s := setup{onGPU: true}.mustOpen(t, doubler(t, 0), 1, 1)
-	expect(t, s.run(3)[0], 6)
-	if !strings.HasSuffix(s.Runner, "on the CPU") || !strings.Contains(fmt.Sprint(s.logs.All()[0].ContextMap()), "crashed") {
-		t.Errorf("run by %s, with the log %v", s.Runner, s.logs.All())
+	expect(t, s.Run(3)[0], 6)
+	if !strings.HasSuffix(s.Runner, "on the CPU") || !strings.Contains(fmt.Sprint(s.Logs.All()[0].ContextMap()), "crashed") {
+		t.Errorf("run by %s, with the log %v", s.Runner, s.Logs.All())
 	}
 }
 

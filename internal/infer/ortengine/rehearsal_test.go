@@ -43,8 +43,8 @@ func TestAModelRunsWithoutItsRehearsal(t *testing.T) {
 	orttest.Need(t)
 	testenv.Must(t, os.Remove(link))
 	s := setup{}.mustOpen(t, doubler(t, 0), 1, 1)
-	expect(t, s.run(3)[0], 6)
-	if s.logs.FilterMessageSnippet("cannot be tried in another process").Len() != 1 {
-		t.Errorf("want a warning, got %v", s.logs.All())
+	expect(t, s.Run(3)[0], 6)
+	if s.Logs.FilterMessageSnippet("cannot be tried in another process").Len() != 1 {
+		t.Errorf("want a warning, got %v", s.Logs.All())
 	}
 }

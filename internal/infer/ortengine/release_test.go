@@ -17,7 +17,7 @@ func TestFloat16WeightsThatAreInputsToo(t *testing.T) {
 	g.Float = onnx.Float16
 	weight := g.Input(g.Const(onnxtest.Tensor(onnx.Float16, []int{3}, 1, 1, 1, 1)), 1, 1, 1, 1)
 	g.Output(g.Op("Relu", g.Op("Conv", g.Input("x", 1, 1, 1, 2), weight)), 1, 1, 1, 2)
-	expect(t, setup{}.mustOpen(t, g.Model(t), 1, 1, 1, 2).run(2, -1)[0], 6, 0)
+	expect(t, setup{}.mustOpen(t, g.Model(t), 1, 1, 1, 2).Run(2, -1)[0], 6, 0)
 }
 
 func TestAModelThatIsNewerThanTheLibrary(t *testing.T) {

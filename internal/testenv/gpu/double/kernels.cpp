@@ -38,8 +38,8 @@ const std::map<std::string, Kernel> kernels = {
     ENTRY(sum_tiles),      ENTRY(remap_raw),       ENTRY(meter_measure), ENTRY(meter_adapt),
     ENTRY(motion_sample_raw), ENTRY(probe_increment), ENTRY(convert_output),
     ENTRY(objects_input_any), ENTRY(objects_input_packed422), ENTRY(objects_input_raw), ENTRY(objects_decode), ENTRY(objects_suppress),
-    ENTRY(net_conv_1x1), ENTRY(net_conv_2x1), ENTRY(net_conv_4x1), ENTRY(net_conv_4x2), ENTRY(net_conv_8x2),
-    ENTRY(net_pointwise_1x1), ENTRY(net_pointwise_2x1), ENTRY(net_pointwise_4x1), ENTRY(net_pointwise_4x2), ENTRY(net_pointwise_8x2),
+    ENTRY(net_conv_1x1), ENTRY(net_conv_2x1), ENTRY(net_conv_4x1), ENTRY(net_conv_4x2),
+    ENTRY(net_pointwise_1x1), ENTRY(net_pointwise_2x1), ENTRY(net_pointwise_4x1), ENTRY(net_pointwise_4x2),
     ENTRY(net_depthwise), ENTRY(net_average_pool), ENTRY(net_max_pool), ENTRY(net_finish), ENTRY(net_copy), ENTRY(net_map),
     ENTRY(net_gather), ENTRY(net_sum), ENTRY(net_largest), ENTRY(net_dot), ENTRY(net_softmax), ENTRY(net_topk),
 };
