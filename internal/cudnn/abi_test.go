@@ -11,7 +11,6 @@ import (
 
 // TestABI reads cuDNN 9's headers, unless CPATH leads to others, such as cuDNN 8's.
 func TestABI(t *testing.T) {
-	cabi.Complete(t, "abi.go", "function")
 	cuda := filepath.Join(testenv.Root(), "build/cuda")
 	abi := cabi.ABI{
 		Flags:   []string{"-I", cuda + "/targets/x86_64-linux/include", "-idirafter", cuda + "/include"},
@@ -28,4 +27,5 @@ func TestABI(t *testing.T) {
 		abi.Functions = append(abi.Functions, f.name)
 	}
 	abi.Check(t)
+	cabi.Complete(t, "abi.go", "function")
 }

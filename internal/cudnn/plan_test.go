@@ -18,7 +18,7 @@ import (
 
 type pair = [2]int
 
-var plain = Shape{12, 10, 16, 16, 12, 10, 24, 1, pair{3, 3}, pair{1, 1}, pair{1, 1}, pair{1, 1}}
+var plain = Shape{12, 10, 16, 12, 10, 24, 1, pair{3, 3}, pair{1, 1}, pair{1, 1}, pair{1, 1}}
 
 // convolve follows the definition.
 func convolve(s Shape, x, w []float32) []float32 {
@@ -31,7 +31,7 @@ func convolve(s Shape, x, w []float32) []float32 {
 			row := pixel/s.OutW*s.Stride[0] - s.Pad[0] + tap/depth/s.Kernel[1]*s.Dilation[0]
 			column := pixel%s.OutW*s.Stride[1] - s.Pad[1] + tap/depth%s.Kernel[1]*s.Dilation[1]
 			if row >= 0 && row < s.InH && column >= 0 && column < s.InW {
-				y[i] += weight * x[(row*s.InW+column)*s.InPixelStride+k/(s.OutC/s.Groups)*depth+tap%depth]
+				y[i] += weight * x[(row*s.InW+column)*s.InC+k/(s.OutC/s.Groups)*depth+tap%depth]
 			}
 		}
 	}
@@ -75,7 +75,7 @@ func (r rig) check(s Shape) int {
 	t := r.t
 	plans, err := r.Plans(s, 64<<20)
 	testenv.Must(t, err)
-	x, xAt := r.buffer(s.InH * s.InW * s.InPixelStride)
+	x, xAt := r.buffer(s.InH * s.InW * s.InC)
 	w, wAt := r.buffer(s.OutC * s.Kernel[0] * s.Kernel[1] * s.InC / s.Groups)
 	want := convolve(s, x, w)
 	host, _, err := r.gpu.AllocHost(4 * len(want))
@@ -107,11 +107,11 @@ func TestEveryPlanConvolves(t *testing.T) {
 		r := newRig(t)
 		for _, s := range []Shape{
 			plain,
-			{12, 10, 16, 48, 12, 10, 8, 1, pair{1, 1}, pair{1, 1}, pair{0, 0}, pair{1, 1}},
-			{13, 10, 8, 24, 7, 5, 16, 1, pair{3, 3}, pair{2, 2}, pair{1, 1}, pair{1, 1}},
-			{16, 20, 3, 4, 8, 10, 8, 1, pair{6, 6}, pair{2, 2}, pair{2, 2}, pair{1, 1}},
-			{9, 11, 16, 16, 9, 11, 16, 16, pair{5, 5}, pair{1, 1}, pair{2, 2}, pair{1, 1}},
-			{9, 14, 8, 8, 9, 5, 12, 2, pair{3, 5}, pair{1, 2}, pair{2, 0}, pair{2, 1}},
+			{12, 10, 16, 12, 10, 8, 1, pair{1, 1}, pair{1, 1}, pair{0, 0}, pair{1, 1}},
+			{13, 10, 8, 7, 5, 16, 1, pair{3, 3}, pair{2, 2}, pair{1, 1}, pair{1, 1}},
+			{16, 20, 3, 8, 10, 8, 1, pair{6, 6}, pair{2, 2}, pair{2, 2}, pair{1, 1}},
+			{9, 11, 16, 9, 11, 16, 16, pair{5, 5}, pair{1, 1}, pair{2, 2}, pair{1, 1}},
+			{9, 14, 8, 9, 5, 12, 2, pair{3, 5}, pair{1, 2}, pair{2, 0}, pair{2, 1}},
 		} {
 			if r.check(s) == 0 {
 				t.Errorf("%+v has no plan", s)
@@ -140,7 +140,7 @@ func TestUnsupportedShapesHaveNoPlans(t *testing.T) {
 				r := newRig(t)
 				uneven, huge, unsound := plain, plain, plain
 				uneven.OutW++
-				huge.InPixelStride = 1 << 30
+				huge.InC = 1 << 30
 				unsound.Groups = 0
 				if _, err := r.Plans(unsound, 0); err == nil {
 					t.Error("a shape without groups is accepted")

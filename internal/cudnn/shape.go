@@ -7,13 +7,10 @@ import (
 )
 
 // Shape describes a convolution of one float32 image, as a cross-correlation. The
-// input and the output are NHWC, and the filter is KRSC: OutC x Kernel[0] x Kernel[1]
-// x InC/Groups.
+// input and the output are NHWC without gaps, as cuDNN 9 has no algorithm for others.
+// The filter is KRSC: OutC x Kernel[0] x Kernel[1] x InC/Groups.
 type Shape struct {
-	InH, InW, InC int
-	// InPixelStride counts the floats from one input pixel to the next. It exceeds
-	// InC if the input is some of a wider image's channels. The output is packed.
-	InPixelStride    int
+	InH, InW, InC    int
 	OutH, OutW, OutC int
 	Groups           int
 	// These are the height's and then the width's. Pad is on both sides.
@@ -26,12 +23,12 @@ func (s Shape) check() error {
 	for axis := range 2 {
 		least = min(least, s.Kernel[axis], s.Stride[axis], s.Dilation[axis], s.Pad[axis]+1)
 	}
-	if least < 1 || s.InPixelStride < s.InC || s.InC%s.Groups != 0 || s.OutC%s.Groups != 0 {
+	if least < 1 || s.InC%s.Groups != 0 || s.OutC%s.Groups != 0 {
 		return fmt.Errorf("cuDNN: %+v is no convolution", s)
 	}
 	// Uneven padding shows as another size of the output.
 	if s.OutH != s.outSize(s.InH, 0) || s.OutW != s.outSize(s.InW, 1) ||
-		max(s.InH*s.InW*s.InPixelStride, s.OutH*s.OutW*s.OutC) > math.MaxInt32 {
+		max(s.InH*s.InW*s.InC, s.OutH*s.OutW*s.OutC) > math.MaxInt32 {
 		return errUnsupported
 	}
 	return nil
@@ -58,8 +55,8 @@ func (h *Handle) describe(s Shape) (d descriptors, err error) {
 		return d, err
 	}
 	return d, cmp.Or(
-		setImage(d.x, s.InH, s.InW, s.InC, s.InPixelStride),
-		setImage(d.y, s.OutH, s.OutW, s.OutC, s.OutC),
+		setImage(d.x, s.InH, s.InW, s.InC),
+		setImage(d.y, s.OutH, s.OutW, s.OutC),
 		set(setFilter, d.w, dataFloat, formatNHWC, s.OutC, s.InC/s.Groups, s.Kernel[0], s.Kernel[1]),
 		set(setConvolution, d.convolution, s.Pad[0], s.Pad[1], s.Stride[0], s.Stride[1], s.Dilation[0], s.Dilation[1], crossCorrelation, dataFloat),
 		set(setGroups, d.convolution, s.Groups),
@@ -67,8 +64,8 @@ func (h *Handle) describe(s Shape) (d descriptors, err error) {
 	)
 }
 
-func setImage(descriptor uintptr, height, width, channels, pixelStride int) error {
-	return set(setTensor, descriptor, dataFloat, 1, channels, height, width, height*width*pixelStride, 1, width*pixelStride, pixelStride)
+func setImage(descriptor uintptr, height, width, channels int) error {
+	return set(setTensor, descriptor, dataFloat, 1, channels, height, width, height*width*channels, 1, width*channels, channels)
 }
 
 func set(f *function, descriptor uintptr, values ...int) error {

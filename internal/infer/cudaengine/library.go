@@ -17,9 +17,9 @@ const mostWorkspace = 64 << 20
 
 // library is the convolutions that cuDNN does. They take turns with its memory.
 type library struct {
-	plans           map[*lower.Op]*cudnn.Plan
-	sums, workspace uint64
-	notes           []string // for the log
+	plans                   map[*lower.Op]*cudnn.Plan
+	packed, sums, workspace uint64
+	notes                   []string // for the log
 }
 
 // isHeavy tells whether tensor cores gain more than cuDNN's longer start and a
@@ -52,27 +52,26 @@ func (l *loader) planLibrary(ops []*lower.Op) (*library, error) {
 	if err != nil {
 		return nil, err
 	}
-	sums, workspace := 1, 1
+	packed, sums, workspace := 1, 1, 1
 	for _, op := range ops {
 		plans, err := handle.Plans(shapeOf(op), mostWorkspace)
 		if err != nil {
 			return nil, fmt.Errorf("node %q: %w", op.Name, err)
 		}
 		if len(plans) > 0 {
-			lib.plans[op] = plans[0]
+			lib.plans[op], packed = plans[0], max(packed, pixels(op.In[0])*op.In[0].Shape[1])
 			sums, workspace = max(sums, pixels(op.Out[0])*len(op.Bias)), max(workspace, plans[0].Workspace)
 		}
 	}
-	lib.sums, lib.workspace = l.b.Alloc(4*sums).Device(), l.b.Alloc(workspace).Device()
+	lib.packed, lib.sums, lib.workspace = l.b.Alloc(4*packed).Device(), l.b.Alloc(4*sums).Device(), l.b.Alloc(workspace).Device()
 	lib.notes = []string{fmt.Sprintf("%d of them with cuDNN %s", len(lib.plans), version)}
 	return lib, l.b.Err()
 }
 
 func shapeOf(op *lower.Op) cudnn.Shape {
 	in, out, w := op.In[0].Shape, op.Out[0].Shape, op.Window
-	_, _, strides := op.In[0].Locate()
 	return cudnn.Shape{
-		InH: in[2], InW: in[3], InC: in[1], InPixelStride: strides[3], OutH: out[2], OutW: out[3], OutC: out[1], Groups: 1,
+		InH: in[2], InW: in[3], InC: in[1], OutH: out[2], OutW: out[3], OutC: out[1], Groups: 1,
 		Kernel: w.Size, Stride: w.Stride, Pad: w.Pad, Dilation: w.Dilation,
 	}
 }
@@ -80,7 +79,18 @@ func shapeOf(op *lower.Op) cudnn.Shape {
 func (l *loader) libraryConv(op *lower.Op) (task, error) {
 	plan, y := l.library.plans[op], l.layer(op)
 	in, sums, workspace := y.in, l.library.sums, l.library.workspace
-	forward := func(s cuda.Stream) error { return plan.Forward(s, in, y.weights, sums, workspace) }
+	pack := func(cuda.Stream) error { return nil }
+	if y.inStride.x != y.inQuads {
+		w := walk{count: 1}
+		w.views[0].data, w.views[1].data, in = l.library.packed, in, l.library.packed
+		w.addAxis(4*y.inQuads, [len(w.views)]int32{1, 1})
+		w.addAxis(y.inSize.y*y.inSize.x, [len(w.views)]int32{4 * y.inQuads, 4 * y.inStride.x})
+		var err error
+		if pack, err = l.launchByElement("net_copy", w); err != nil {
+			return nil, err
+		}
+	}
+	forward := func(s cuda.Stream) error { return cmp.Or(pack(s), plan.Forward(s, in, y.weights, sums, workspace)) }
 	if err := l.b.Finish(forward); err != nil {
 		return nil, fmt.Errorf("node %q: %w", op.Name, err)
 	}

@@ -16,16 +16,19 @@ type chain struct {
 
 func (l *loader) elements(op *lower.Op) (task, error) {
 	w := l.walk(op)
-	threads, block := [2]int{int(w.count), 1}, [2]int{256, 1}
 	switch {
 	case op.Kind == lower.Gather:
-		return l.launch("net_gather", threads, block, w)
+		return l.launchByElement("net_gather", w)
 	case len(op.Steps) == 0:
-		return l.launch("net_copy", threads, block, w)
+		return l.launchByElement("net_copy", w)
 	}
 	c := chain{length: int32(len(op.Steps))}
 	for i, s := range op.Steps {
 		c.steps[i] = step{s.Function, int32(s.Operand), s.Value}
 	}
-	return l.launch("net_map", threads, block, w, c)
+	return l.launchByElement("net_map", w, c)
+}
+
+func (l *loader) launchByElement(entry string, w walk, more ...any) (task, error) {
+	return l.launch(entry, [2]int{int(w.count), 1}, [2]int{256, 1}, append([]any{w}, more...)...)
 }
