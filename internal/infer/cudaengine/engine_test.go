@@ -71,6 +71,9 @@ func TestRefusals(t *testing.T) {
 			"nearest and linear": func(g *graph, x string) string {
 				return g.Op("Resize", x, "", "", operatorInput, attrs{"mode": "cubic"})
 			},
+			"constants are too large": func(g *graph, x string) string {
+				return g.Op("Add", x, g.Op("ReduceMax", g.Op("Range", 0.0, 1e8, 1.0)))
+			},
 			"too large": func(g *graph, x string) string { return g.Op("Tile", x, []int{1, 999, 999, 999}) },
 		} {
 			g := onnxtest.New(17)

@@ -7,11 +7,18 @@ import (
 	"github.com/zerocam/zerocam/internal/onnx"
 )
 
+// allowance keeps a small file from taking gigabytes and minutes to fold. Weights are
+// copied a few times, and grids of anchors grow with the input.
+func allowance(model *onnx.Model, input []int) int {
+	const least, perByte = 1 << 24, 16
+	return min(least+perByte*len(model.Bytes())+count(input), maxElements)
+}
+
 // spend counts memory that the host will fill.
 func (l *lowering) spend(shape []int) int {
 	size := count(shape)
-	l.constants += size
-	require(l.constants <= maxElements, "the network's constants are too large")
+	l.allowance -= size
+	require(l.allowance >= 0, "the network's constants are too large")
 	return size
 }
 

@@ -42,7 +42,7 @@ type lowering struct {
 	// readers counts the uses of each name's elements.
 	readers   map[string]int
 	ops       []*Op
-	constants int // elements so far
+	allowance int // elements of constants that may still be made
 }
 
 // refusal is the panic with which any part of this package gives up on a node.
@@ -75,6 +75,7 @@ func Lower(model *onnx.Model, shape []int) (plan *Plan, err error) {
 		}
 	}()
 	plan = &Plan{Input: newInput(shape)}
+	l.allowance = allowance(model, shape)
 	l.values[model.Inputs[0].Name] = value{View: plan.Input, Type: model.Inputs[0].Type}
 	for _, source := range nodes {
 		place = fmt.Sprintf("operator %s in node %q", source.Op, source.Name)
