@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/zerocam/zerocam/internal/config/schema"
 	"github.com/zerocam/zerocam/internal/textfile"
 )
 
@@ -72,11 +73,10 @@ func fromLines(text string) (names []string, err error) {
 }
 
 func fromYAML(text string) ([]string, error) {
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &document); err != nil || len(document.Content) == 0 {
-		return nil, err
+	list, problems := schema.Parse(text)
+	if len(problems) > 0 {
+		return nil, fmt.Errorf("line %d: %s", problems[0].Line, problems[0].Message)
 	}
-	list := document.Content[0]
 	for pair := range slices.Chunk(list.Content, 2) {
 		if list.Kind == yaml.MappingNode && (pair[0].Value == "names" || pair[0].Value == "id2label") {
 			list = pair[1]
@@ -85,6 +85,9 @@ func fromYAML(text string) ([]string, error) {
 	}
 	var numbers, names []string
 	var err error
+	if list.Kind != yaml.MappingNode && list.Kind != yaml.SequenceNode {
+		err = fmt.Errorf("line %d holds the text %.40q", list.Line, list.Value)
+	}
 	for i, item := range list.Content {
 		switch {
 		case item.Kind != yaml.ScalarNode:

@@ -64,6 +64,10 @@ func TestBadFilesAreNamedWithTheCause(t *testing.T) {
 		{"model.onnx", "\x08\x07\x12", "is binary"},
 		{"other.yaml", "train: images", `expected "names:"`},
 		{"nested.json", `[{"id": 1}]`, "line 1 holds more than a name"},
+		{"tabs.yaml", "names:\n\t0: cat", "line 2: the indentation has a tab"},
+		{"pasted.yaml", "```yaml\nnames: [cat]\n```", "remove the Markdown fences"},
+		{"comment.json", "// pets\n[\"cat\"]", `line 1 holds the text "// pets`},
+		{"darknet.yaml", "nc: 2\nnames: pets.names", `line 2 holds the text "pets.names"`},
 		{"cut.json", `["cat", "do`, "unexpected end"},
 	} {
 		if _, err := readAs(t, c[0], c[1]); err == nil || !strings.Contains(err.Error(), c[0]+": ") || !strings.Contains(err.Error(), c[2]) {
