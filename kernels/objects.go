@@ -25,7 +25,7 @@ func Objects(options ObjectsOptions) (Stage, error) {
 		return Stage{}, fault.Input(err)
 	}
 	spec := program.Spec{Name: "objects", Detects: true, Fit: s.fit, Build: s.build, Digest: slices.Clone(s.model.Digest[:])}
-	spec.CheckLabel = s.names.check
+	spec.CheckLabel = s.checkLabel
 	if options.OnMotion {
 		spec.Follows = "motion"
 	}

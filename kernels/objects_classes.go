@@ -16,6 +16,14 @@ import (
 // classNames holds the names from the model's metadata and from the user's file.
 type classNames struct{ named, labelled []string }
 
+// list prefers the user's.
+func (n classNames) list() []string {
+	if n.labelled != nil {
+		return n.labelled
+	}
+	return n.named
+}
+
 func (o *ObjectsOptions) readNames(model *onnx.Model) (names classNames, err error) {
 	if text := model.Metadata["names"]; text != "" {
 		if names.named, err = labels.FromPython(text); err != nil && o.Labels == "" {
@@ -32,10 +40,7 @@ func (o *ObjectsOptions) readNames(model *onnx.Model) (names classNames, err err
 
 // labelsFor returns the names of a head's classes, or nil if there are none.
 func (o *ObjectsOptions) labelsFor(names classNames, l *layout.Layout, head *layout.Head) ([]string, error) {
-	list := names.labelled
-	if list == nil {
-		list = names.named
-	}
+	list := names.list()
 	switch {
 	case list == nil:
 		return l.Labels, nil
@@ -83,12 +88,9 @@ func (o *ObjectsOptions) wantedClasses(names []string, count int) (wanted []int,
 	return wanted, nil
 }
 
-// check refuses a label that no box can have, whatever the layout turns out to be.
-func (n classNames) check(label string) error {
-	names := n.labelled
-	if names == nil {
-		names = n.named
-	}
+// checkLabel refuses a label that no box can have, whatever the layout turns out to be.
+func (s *objectsStage) checkLabel(label string) error {
+	names := s.names.list()
 	known := slices.Contains(names, label)
 	if names == nil {
 		class, _ := strconv.Atoi(label)
@@ -97,6 +99,15 @@ func (n classNames) check(label string) error {
 	}
 	if !known {
 		return fmt.Errorf("no class is called %.40q; %s", label, classAdvice(label, names))
+	}
+	// A number may name any label, as it depends on the layout whether the background counts.
+	mayName := func(word string) bool {
+		word = strings.TrimSpace(word)
+		_, err := strconv.Atoi(word)
+		return err == nil || strings.EqualFold(word, label)
+	}
+	if names != nil && len(s.Classes) > 0 && !slices.ContainsFunc(s.Classes, mayName) {
+		return fmt.Errorf("the stage's classes leave out %.40q, so it would never count; add it there", label)
 	}
 	return nil
 }

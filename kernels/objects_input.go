@@ -112,8 +112,10 @@ func (in *modelInput) checkScaling(model *onnx.Model, key string, values []float
 		return wrongOption(key, "the model takes bytes as they are; remove %s", key)
 	case len(values) != 1 && len(values) != in.channels:
 		return wrongOption(key, "%s has %d numbers; give one, or one for each of the model's %d channels", key, len(values), in.channels)
-	case slices.ContainsFunc(values, func(x float64) bool { return !(math.Abs(x) < 1e6) || key == "std" && x < 1e-6 }):
-		return wrongOption(key, "%s is %v; it is on the scale of values from 0 to 255, and std must be above 0", key, values)
+	case slices.ContainsFunc(values, func(x float64) bool { return !(math.Abs(x) < 1e6) }):
+		return wrongOption(key, "%s is %v; it is on the scale of values from 0 to 255", key, values)
+	case key == "std" && slices.Min(values) < 1:
+		return wrongOption(key, "std must be at least 1, not %v; multiply a mean and std for values from 0 to 1 by 255", values)
 	}
 	return nil
 }

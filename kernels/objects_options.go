@@ -53,7 +53,7 @@ type ObjectsOptions struct {
 	// ChannelOrder is "rgb" or "bgr".
 	ChannelOrder string
 	// Mean and Std turn a value from 0 to 255 into (value - Mean) / Std. Each is one
-	// number, or one for each of the model's channels.
+	// number, or one for each of the model's channels. Std is at least 1.
 	Mean, Std []float64
 
 	// Engine is "cuda" or "onnxruntime". The default, "auto", takes the first that can.

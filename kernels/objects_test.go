@@ -139,7 +139,7 @@ func TestObjectsRefusesBadModelsAndOptions(t *testing.T) {
 		"width is fixed at 96":            {Model: good, Width: 640},
 		"multiple of 32, such as 128":     {Model: open, Height: 100},
 		"score is NaN":                    {Model: good, Score: math.NaN()},
-		"std must be above 0":             {Model: good, Std: []float64{0}},
+		"std must be at least 1":          {Model: good, Std: []float64{0}},
 		"mean has 2 numbers":              {Model: good, Mean: []float64{1, 2}},
 		"the region must start at 0":      {Model: good, Region: image.Rect(-1, 0, 9, 9)},
 		"a provider is for the engine":    {Model: good, Engine: "cuda", Provider: "cpu"},

@@ -164,7 +164,7 @@ func (v flagValues) blame(problems []schema.Problem) (mistakes Mistakes) {
 		} else if strings.HasPrefix(string(p.Path), string(flagObjects)) {
 			name = "model"
 		}
-		mistakes = append(mistakes, mistake("--"+name, p.Message))
+		mistakes = append(mistakes, mistake("--"+name, strings.Replace(p.Message, "add this key", "add this flag", 1)))
 	}
 	return mistakes
 }

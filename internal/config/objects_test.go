@@ -32,6 +32,7 @@ func TestObjectsRules(t *testing.T) {
 		"model: m.onnx, score: 50":                   ".score: must be",
 		"model: m.onnx, width: 640":                  ".width: the model's width is fixed at 96",
 		"model: m.onnx, std: [1, 2]":                 ".std: std has 2 numbers",
+		"model: m.onnx, mean: [0.5], std: [0.5]":     ".std: std must be at least 1, not [0.5]; multiply",
 		"model: m.onnx, region: [0, 0, 0, 9]":        ".region: must be [x, y, width, height]",
 		"model: m.onnx, region: [40, 0, 40, 40]":     ": the region [40, 0, 40, 40] reaches beyond the image of 64x48",
 		"model: m.onnx, on_motion: true":             ": objects waits for the boxes of a motion stage",
@@ -41,6 +42,25 @@ func TestObjectsRules(t *testing.T) {
 		_, err := loadText(t, "c.yaml", "cameras: [{name: a, source: still.png, stages: [objects: {"+keys+"}]}]")
 		checkMistakes(t, keys, err, "c.yaml:1: cameras[0].stages[0].objects"+want)
 	}
+}
+
+func TestALineCannotWaitForAClassThatIsLeftOut(t *testing.T) {
+	enterModels(t)
+	load := func(classes string) error {
+		_, err := loadText(t, "c.yaml", "cameras: [{name: a, source: demo, stages: [objects: {model: m.onnx, labels: pets.txt, classes: "+
+			classes+"}], lines: [{name: a, labels: [dog], "+gate+"}]}]")
+		return err
+	}
+	for _, classes := range []string{"[]", "[cat, Dog]", "[1]"} {
+		testenv.Must(t, load(classes))
+	}
+	checkMistakes(t, "[cat]", load("[cat]"), `c.yaml:1: cameras[0].lines[0].labels[0]: the stage's classes leave out "dog"`)
+}
+
+func TestAModelsFlagAsksForTheModel(t *testing.T) {
+	enterModels(t)
+	_, err := fromArgs(t, "--labels pets.txt")
+	checkMistakes(t, "--labels", err, "--model: is missing; add this flag")
 }
 
 func TestANewModelOrNewLabelsChangeTheFingerprint(t *testing.T) {
