@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"slices"
 	"sync"
 	"time"
 
@@ -79,19 +80,16 @@ func (m *meter) record(r *Result, lost capture.Drops) {
 		m.total.add(r.Latency.Total)
 	}
 	m.process.add(r.Latency.Process)
+	// A stage that has skipped the first frames takes its place after the one before it.
+	next := 0
 	for _, stage := range r.Latency.Stages {
-		m.stage(stage.Name).add(stage.Time)
-	}
-}
-
-func (m *meter) stage(name string) *series {
-	for _, s := range m.stages {
-		if s.name == name {
-			return s
+		at := slices.IndexFunc(m.stages, func(s *series) bool { return s.name == stage.Name })
+		if at < 0 {
+			at, m.stages = next, slices.Insert(m.stages, next, newSeries(stage.Name))
 		}
+		m.stages[at].add(stage.Time)
+		next = at + 1
 	}
-	m.stages = append(m.stages, newSeries(name))
-	return m.stages[len(m.stages)-1]
 }
 
 func (m *meter) snapshot() CameraStats {
