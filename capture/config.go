@@ -12,6 +12,17 @@ import (
 // the Buffer that holds it, its Offset there and its Stride.
 type Layout = pixfmt.Layout
 
+// Wait is a way to wait for the GPU. It has no effect without one.
+type Wait string
+
+// The ways to wait.
+const (
+	// Spin keeps a core busy, and sees a frame's results soonest.
+	Spin Wait = "spin"
+	// Block sleeps until the driver wakes the thread.
+	Block Wait = "block"
+)
+
 // Config selects a camera and its mode. Zero fields leave the choice to the
 // source, and [Camera.Info] says what it chose. A mode that it lacks is refused.
 type Config struct {
@@ -54,6 +65,10 @@ type Config struct {
 	Memory dmabuf.Route
 	// RequireZeroCopy refuses the routes [dmabuf.Copy] and [dmabuf.CPU].
 	RequireZeroCopy bool
+	// GPU is CUDA's index of the GPU that gets the frames and runs their stages.
+	GPU int
+	// Wait is how the camera's thread waits for that GPU. The default is [Spin].
+	Wait Wait
 	// Allocate, if set, supplies the dmabufs that the camera fills, in place of
 	// the driver's own. The camera closes each descriptor that it returns.
 	Allocate func(size int) (fd int, err error)

@@ -31,7 +31,7 @@ func (c *Camera) openDecoder(ctx context.Context) error {
 	if err := c.start(false); err != nil {
 		return errors.Join(err, c.stop())
 	}
-	options := mjpeg.Options{Route: s.Memory, RequireGPU: s.RequireZeroCopy, Slots: len(c.ring.frames), Log: c.log}
+	options := mjpeg.Options{Route: s.Memory, GPU: s.GPU, Block: s.Wait == Block, RequireGPU: s.RequireZeroCopy, Slots: len(c.ring.frames), Log: c.log}
 	var last error
 	tries := 0
 	frame, err := c.nextDecoded(ctx, func(frame *Frame) error {

@@ -22,7 +22,7 @@ type ring struct {
 
 // buildRing sets c.ring even if it fails midway, for freeRing or Close to free.
 func (c *Camera) buildRing(route dmabuf.Route) error {
-	pool, err := framebuf.NewPool(route)
+	pool, err := framebuf.NewPool(route, c.settings.GPU)
 	if err != nil {
 		return err
 	}

@@ -28,7 +28,7 @@ func (s settings) routes() ([]dmabuf.Route, error) {
 		}
 		return []dmabuf.Route{s.Memory}, nil
 	}
-	routes, err := framebuf.Routes()
+	routes, err := framebuf.Routes(s.GPU)
 	return slices.DeleteFunc(routes, func(r dmabuf.Route) bool {
 		return (r == dmabuf.Copy && s.RequireZeroCopy) || ((r == dmabuf.Pinned || r == dmabuf.NVBuf) && s.Allocate != nil)
 	}), err

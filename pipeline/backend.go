@@ -23,7 +23,7 @@ func openBackend(config *Config) (*cuda.Context, error) {
 	default:
 		return nil, fault.Inputf("unknown backend %q; use auto, cuda or cpu", config.Backend)
 	}
-	gpu, err := cuda.Open()
+	gpu, err := cuda.Open(0)
 	if config.Backend == Auto && cuda.IsAbsent(err) {
 		if refusal := config.fitsCPU(); refusal != nil {
 			return nil, fmt.Errorf("%w, and no NVIDIA GPU was found: %w", refusal, err)

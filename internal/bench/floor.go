@@ -11,7 +11,7 @@ import (
 // floor measures F with bare driver calls: the host's clock around one upload
 // from pinned memory and the wait for it, over a ring like the camera's.
 func (b *bench) floor() (gpuName string, micros float64, err error) {
-	gpu, err := cuda.Open()
+	gpu, err := cuda.Open(0)
 	if err != nil {
 		return "", 0, err
 	}

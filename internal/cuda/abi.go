@@ -20,7 +20,12 @@ const (
 	streamNonBlocking     = 1
 	captureThreadLocal    = 1
 	eventRecordExternal   = 1
+	eventBlockingSync     = 1
 	eventDisableTiming    = 2
+
+	scheduleAuto = 0
+	scheduleSpin = 1
+	scheduleMask = 7
 
 	jitErrorLog     = 5
 	jitErrorLogSize = 6
@@ -37,6 +42,7 @@ const (
 
 	errorStubLibrary = 34
 	errorNoDevice    = 100
+	errorNotReady    = 600
 )
 
 // fatalErrors are those after which, by cuda.h, the process can do no further
@@ -116,11 +122,13 @@ var (
 	cuGetErrorName            = required("cuGetErrorName")
 	cuGetErrorString          = required("cuGetErrorString")
 	cuDriverGetVersion        = required("cuDriverGetVersion")
+	cuDeviceGetCount          = required("cuDeviceGetCount")
 	cuDeviceGet               = required("cuDeviceGet")
 	cuDeviceGetName           = required("cuDeviceGetName")
 	cuDeviceGetAttribute      = required("cuDeviceGetAttribute")
 	cuDevicePrimaryCtxRetain  = required("cuDevicePrimaryCtxRetain")
 	cuDevicePrimaryCtxRelease = required("cuDevicePrimaryCtxRelease_v2", "cuDevicePrimaryCtxRelease")
+	cuCtxGetFlags             = required("cuCtxGetFlags")
 	cuCtxSetCurrent           = required("cuCtxSetCurrent")
 
 	cuMemAlloc                = required("cuMemAlloc_v2")
@@ -143,10 +151,12 @@ var (
 	cuStreamCreate      = required("cuStreamCreate")
 	cuStreamDestroy     = required("cuStreamDestroy_v2")
 	cuStreamSynchronize = required("cuStreamSynchronize")
+	cuStreamQuery       = required("cuStreamQuery")
 	cuStreamWaitEvent   = required("cuStreamWaitEvent")
 	cuEventCreate       = required("cuEventCreate")
 	cuEventDestroy      = required("cuEventDestroy_v2")
 	cuEventRecord       = required("cuEventRecord")
+	cuEventSynchronize  = required("cuEventSynchronize")
 	cuEventElapsedTime  = required("cuEventElapsedTime")
 
 	cuStreamBeginCapture = required("cuStreamBeginCapture_v2")

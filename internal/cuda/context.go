@@ -7,14 +7,13 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/zerocam/zerocam/internal/clock"
 )
 
-// Context is a reference to the first GPU's primary context, and the owner of
+// Context is a reference to a GPU's primary context, and the owner of
 // all that is created through it. One goroutine at a time uses it.
 type Context struct {
+	index   int
 	device  uintptr
 	handle  uintptr
 	cleanup []func() error
@@ -22,20 +21,14 @@ type Context struct {
 	entered atomic.Int64
 }
 
-// Open takes a reference to the primary context, which other CUDA libraries in
-// the process share. See [IsAbsent] for its errors.
-func Open() (*Context, error) {
-	if err := loadLibrary(); err != nil {
+// Open takes a reference to the primary context of the GPU with the given index,
+// which other CUDA libraries in the process share. See [IsAbsent] for its errors.
+func Open(index int) (*Context, error) {
+	device, err := findDevice(index)
+	if err != nil {
 		return nil, err
 	}
-	if err := cuInit.call(0); err != nil {
-		return nil, err
-	}
-	var device int32
-	if err := cuDeviceGet.callPointers(uintptr(unsafe.Pointer(&device)), 0); err != nil {
-		return nil, err
-	}
-	c := &Context{device: uintptr(device)}
+	c := &Context{index: index, device: device}
 	if err := cuDevicePrimaryCtxRetain.callPointers(uintptr(unsafe.Pointer(&c.handle)), c.device); err != nil {
 		return nil, err
 	}
@@ -44,7 +37,11 @@ func Open() (*Context, error) {
 	return c, nil
 }
 
-// Do runs work on one thread, with the context current. It may be nested.
+// Index returns that of the context's GPU.
+func (c *Context) Index() int { return c.index }
+
+// Do runs work on one thread, with the context current. It may be nested, but
+// work must not use a context on another GPU, which would stay current.
 func (c *Context) Do(work func() error) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
@@ -103,33 +100,4 @@ func (c *Context) Close() error {
 		return nil
 	}
 	return err
-}
-
-// Device describes the GPU and its driver.
-type Device struct {
-	Name         string
-	Version      int  // 1000 times the driver's major CUDA version plus 10 times the minor
-	Integrated   bool // shares the host's memory
-	HostRegister bool // can pin memory that it did not allocate
-	Processors   int  // streaming multiprocessors
-}
-
-var assumeIntegrated atomic.Bool
-
-// AssumeIntegrated makes any GPU pass for an integrated one, so that tests can
-// run the code that reads buffers in place on a discrete GPU.
-func AssumeIntegrated(on bool) { assumeIntegrated.Store(on) }
-
-// Device queries the GPU.
-func (c *Context) Device() (Device, error) {
-	var name [256]byte
-	var version, integrated, hostRegister, processors int32
-	err := errors.Join(
-		cuDeviceGetName.callPointers(uintptr(unsafe.Pointer(&name)), uintptr(len(name)), c.device),
-		cuDriverGetVersion.callPointers(uintptr(unsafe.Pointer(&version))),
-		cuDeviceGetAttribute.callPointers(uintptr(unsafe.Pointer(&integrated)), attributeIntegrated, c.device),
-		cuDeviceGetAttribute.callPointers(uintptr(unsafe.Pointer(&hostRegister)), attributeHostRegister, c.device),
-		cuDeviceGetAttribute.callPointers(uintptr(unsafe.Pointer(&processors)), attributeProcessors, c.device),
-	)
-	return Device{unix.ByteSliceToString(name[:]), int(version), integrated != 0 || assumeIntegrated.Load(), hostRegister != 0, int(processors)}, err
 }

@@ -20,11 +20,16 @@ type module struct {
 	users  int
 }
 
-// modules holds the loaded code by its PTX, so that cameras compile it once.
+type source struct {
+	gpu int
+	ptx string
+}
+
+// modules holds the loaded code, so that the cameras of a GPU compile it once.
 var modules = struct {
 	sync.Mutex
-	byPTX map[string]*module
-}{byPTX: map[string]*module{}}
+	bySource map[source]*module
+}{bySource: map[source]*module{}}
 
 // Kernel compiles PTX, unless it is loaded already, and returns an entry of it.
 func (c *Context) Kernel(ptx, entry string) (kernel Kernel, err error) {
@@ -44,14 +49,15 @@ func (c *Context) Kernel(ptx, entry string) (kernel Kernel, err error) {
 func (c *Context) useModule(ptx string) (uintptr, error) {
 	modules.Lock()
 	defer modules.Unlock()
-	m := modules.byPTX[ptx]
+	key := source{c.index, ptx}
+	m := modules.bySource[key]
 	if m == nil {
 		handle, err := compile(ptx)
 		if err != nil {
 			return 0, err
 		}
 		m = &module{handle: handle}
-		modules.byPTX[ptx] = m
+		modules.bySource[key] = m
 	}
 	m.users++
 	c.OnClose(func() error {
@@ -60,7 +66,7 @@ func (c *Context) useModule(ptx string) (uintptr, error) {
 		if m.users--; m.users > 0 {
 			return nil
 		}
-		delete(modules.byPTX, ptx)
+		delete(modules.bySource, key)
 		return cuModuleUnload.call(m.handle)
 	})
 	return m.handle, nil

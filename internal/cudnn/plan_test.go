@@ -46,7 +46,7 @@ type rig struct {
 }
 
 func newRig(t *testing.T) rig {
-	context, err := cuda.Open()
+	context, err := cuda.Open(0)
 	testenv.Must(t, err)
 	t.Cleanup(func() { testenv.Must(t, context.Close()) })
 	stream, err := context.NewStream()
@@ -191,7 +191,7 @@ func TestEveryFailureIsNamedAndLeaksNothing(t *testing.T) {
 		_, err := Load()
 		testenv.Must(t, err)
 		for _, f := range functions[slices.Index(functions, createHandle):] {
-			context, err := cuda.Open()
+			context, err := cuda.Open(0)
 			testenv.Must(t, err)
 			gpu.Fail(t, f.name, 5000)
 			err = errors.Join(use(context), context.Close())

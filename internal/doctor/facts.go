@@ -86,7 +86,7 @@ func gpuFacts() ([]fact, error) {
 		err = turbo.Close()
 	}
 	jpeg := fact{"libjpeg-turbo", presence(err)}
-	gpu, err := cuda.Open()
+	gpu, err := cuda.Open(0)
 	if err != nil {
 		facts := []fact{{noGPU, err.Error()}, jpeg, onnxRuntime()}
 		if cuda.IsAbsent(err) && !cuda.Expected() {
@@ -95,11 +95,11 @@ func gpuFacts() ([]fact, error) {
 		return facts, errors.New("the machine has an NVIDIA GPU, but CUDA does not start; check its driver")
 	}
 	device, err := gpu.Device()
-	decoder, decoderErr := nvjpeg.NewDecoder()
+	decoder, decoderErr := nvjpeg.NewDecoder(0, false)
 	if decoderErr == nil {
 		decoderErr = decoder.Close()
 	}
-	_, eglErr := egl.Open()
+	_, eglErr := egl.Open(0)
 	return []fact{
 		{"GPU", fmt.Sprintf("%s, CUDA %d.%d, integrated: %t, registers host memory: %t, graphs: %t",
 			device.Name, device.Version/1000, device.Version%1000/10, device.Integrated, device.HostRegister, cuda.HasGraphs())},

@@ -10,27 +10,27 @@ import (
 	"github.com/zerocam/zerocam/internal/ffi"
 )
 
-// Display is the EGL display of the first CUDA device. EGL gives every caller
+// Display is the EGL display of one CUDA device. EGL gives every caller
 // in the process the same one, so it is never terminated.
 type Display struct {
 	Handle     uintptr
 	extensions []string
 }
 
-var shared struct {
+var shared = struct {
 	sync.Mutex
-	display *Display
-}
+	byGPU map[int]*Display
+}{byGPU: map[int]*Display{}}
 
-// Open initialises the display through EGL's device platform, which needs no
-// monitor, X server or Wayland compositor.
-func Open() (*Display, error) {
+// Open initialises the display of the GPU with CUDA's index gpu. It goes through
+// EGL's device platform, which needs no monitor, X server or Wayland compositor.
+func Open(gpu int) (*Display, error) {
 	shared.Lock()
 	defer shared.Unlock()
-	if shared.display != nil {
-		return shared.display, nil
+	if shared.byGPU[gpu] != nil {
+		return shared.byGPU[gpu], nil
 	}
-	device, err := findDevice()
+	device, err := findDevice(gpu)
 	if err != nil {
 		return nil, err
 	}
@@ -45,11 +45,11 @@ func Open() (*Display, error) {
 	if err != nil {
 		return nil, err
 	}
-	shared.display = &Display{handle, strings.Fields(ffi.GoString(names))}
-	return shared.display, nil
+	shared.byGPU[gpu] = &Display{handle, strings.Fields(ffi.GoString(names))}
+	return shared.byGPU[gpu], nil
 }
 
-func findDevice() (uintptr, error) {
+func findDevice(gpu int) (uintptr, error) {
 	var devices [64]uintptr
 	var count int32
 	_, err := Call("eglQueryDevicesEXT", uintptr(len(devices)), uintptr(unsafe.Pointer(&devices)), uintptr(unsafe.Pointer(&count)))
@@ -60,7 +60,7 @@ func findDevice() (uintptr, error) {
 		// Other vendors' devices, and GPUs hidden from CUDA, refuse this query.
 		var ordinal int
 		_, refused := Call("eglQueryDeviceAttribEXT", device, cudaDevice, uintptr(unsafe.Pointer(&ordinal)))
-		if refused == nil && ordinal == 0 {
+		if refused == nil && ordinal == gpu {
 			return device, nil
 		}
 	}

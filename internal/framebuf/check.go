@@ -108,7 +108,7 @@ func (p *Pool) hasherFor(size int) (_ *hasher, err error) {
 		if err := p.hasher.close(); err != nil {
 			return nil, err
 		}
-		p.hasher, err = newHasher(size)
+		p.hasher, err = newHasher(p.gpu.Index(), size)
 	}
 	return p.hasher, err
 }

@@ -12,6 +12,7 @@ type eglImage struct {
 	create       func() (uintptr, error)
 	destroy      func(uintptr) error
 	stride, rows int
+	index        int // of the GPU
 
 	handle uintptr
 	gpu    *cuda.Context
@@ -25,7 +26,7 @@ func (b *Buffer) importEGL(stride int) error {
 		return fmt.Errorf("the dmabuf's %d bytes do not fill %d rows of %d", len(b.host), rows, stride)
 	}
 	display := b.pool.display
-	b.image = &eglImage{destroy: display.Destroy, stride: stride, rows: rows, create: func() (uintptr, error) {
+	b.image = &eglImage{destroy: display.Destroy, stride: stride, rows: rows, index: b.pool.gpu.Index(), create: func() (uintptr, error) {
 		return display.Import(b.fd, stride, rows)
 	}}
 	err := b.image.renew()
@@ -43,7 +44,7 @@ func (i *eglImage) renew() (err error) {
 	if i.handle, err = i.create(); err != nil {
 		return err
 	}
-	if i.gpu, err = cuda.Open(); err != nil {
+	if i.gpu, err = cuda.Open(i.index); err != nil {
 		return err
 	}
 	i.cuda, err = i.gpu.RegisterImage(i.handle, i.stride, i.rows)

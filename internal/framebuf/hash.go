@@ -45,8 +45,8 @@ type hasher struct {
 	result   []byte
 }
 
-func newHasher(capacity int) (*hasher, error) {
-	gpu, err := cuda.Open()
+func newHasher(index, capacity int) (*hasher, error) {
+	gpu, err := cuda.Open(index)
 	if err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ func (p *Pool) AllocateSurface(size, stride int) (*Buffer, error) {
 	b := p.add(surface.FD, len(surface.Bytes))
 	b.surface, b.host = surface, surface.Bytes
 	b.image = &eglImage{
-		stride: surface.Pitch, rows: surface.Rows,
+		stride: surface.Pitch, rows: surface.Rows, index: p.gpu.Index(),
 		create: func() (image uintptr, err error) {
 			err = p.gpu.Do(func() error {
 				image, err = surface.MapImage()

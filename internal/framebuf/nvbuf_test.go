@@ -45,7 +45,7 @@ func checkSurfaces(t *testing.T, inPlace, perFrame bool) {
 
 func TestSurfacesDeliverEveryByte(t *testing.T) {
 	gpu.Jetson(t, func(t *testing.T) {
-		if routes, err := Routes(); err != nil || !slices.Equal(routes, []Route{NVBuf, EGL, Mapped, Pinned, Copy}) {
+		if routes, err := Routes(0); err != nil || !slices.Equal(routes, []Route{NVBuf, EGL, Mapped, Pinned, Copy}) {
 			t.Errorf("Routes() = %v, %v", routes, err)
 		}
 		for _, quirk := range []string{"", "array-frames", "stale-image"} {
@@ -55,7 +55,7 @@ func TestSurfacesDeliverEveryByte(t *testing.T) {
 			})
 		}
 		gpu.Quirks(t)
-		if routes, err := Routes(); err != nil || slices.Contains(routes, NVBuf) {
+		if routes, err := Routes(0); err != nil || slices.Contains(routes, NVBuf) {
 			t.Errorf("with a discrete GPU, Routes() = %v, %v", routes, err)
 		}
 	})
@@ -88,7 +88,7 @@ func TestASurfaceIsRegisteredOnceAndSyncedForEachFrame(t *testing.T) {
 
 // useSurfaces takes a pool through its whole life.
 func useSurfaces() (err error) {
-	pool, err := NewPool(NVBuf)
+	pool, err := NewPool(NVBuf, 0)
 	if err != nil {
 		return err
 	}

@@ -23,8 +23,8 @@ type Pool struct {
 	perFrame bool
 }
 
-// NewPool prepares a route, or says why this machine lacks it.
-func NewPool(route Route) (*Pool, error) {
+// NewPool prepares a route to the GPU with the given index, or says why this machine lacks it.
+func NewPool(route Route, gpu int) (*Pool, error) {
 	p := &Pool{route: route}
 	switch route {
 	case CPU:
@@ -33,14 +33,14 @@ func NewPool(route Route) (*Pool, error) {
 	default:
 		return nil, fmt.Errorf("%q is not a route", route)
 	}
-	if err := p.openGPU(); err != nil {
+	if err := p.openGPU(gpu); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
 	return p, nil
 }
 
-func (p *Pool) openGPU() (err error) {
-	if p.gpu, err = cuda.Open(); err != nil {
+func (p *Pool) openGPU(index int) (err error) {
+	if p.gpu, err = cuda.Open(index); err != nil {
 		return err
 	}
 	if p.device, err = p.gpu.Device(); err != nil {
@@ -50,7 +50,7 @@ func (p *Pool) openGPU() (err error) {
 	case p.route == Mapped && !p.device.HostRegister:
 		err = fmt.Errorf("the %s cannot register host memory", p.device.Name)
 	case p.route == EGL:
-		p.display, err = egl.Open()
+		p.display, err = egl.Open(index)
 	case p.route == NVBuf:
 		err = nvbuf.Open()
 	}

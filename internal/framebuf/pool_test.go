@@ -18,7 +18,7 @@ import (
 
 func newPool(t *testing.T, route Route) *Pool {
 	t.Helper()
-	pool, err := NewPool(route)
+	pool, err := NewPool(route, 0)
 	testenv.Must(t, err)
 	t.Cleanup(func() { testenv.Must(t, pool.Close()) })
 	return pool
@@ -43,7 +43,7 @@ func addBuffer(t *testing.T, pool *Pool, stride, rows int) *Buffer {
 // readBack returns what the GPU gets of a buffer, and what the CPU copied for it.
 func readBack(t *testing.T, b *Buffer) (data []byte, copied int) {
 	t.Helper()
-	ctx, err := cuda.Open()
+	ctx, err := cuda.Open(0)
 	testenv.Must(t, err)
 	defer func() { testenv.Must(t, ctx.Close()) }()
 	stream, err := ctx.NewStream()
@@ -145,7 +145,7 @@ func TestOnlyAnIntegratedGPUReadsInPlace(t *testing.T) {
 	gpu.Double(t, func(t *testing.T) {
 		for quirk, first := range map[string]Route{"": Mapped, "integrated": EGL} {
 			gpu.Quirks(t, quirk)
-			routes, err := Routes()
+			routes, err := Routes(0)
 			if err != nil || routes[0] != first || routes[len(routes)-1] != Copy {
 				t.Fatalf("with %q, Routes() = %v, %v", quirk, routes, err)
 			}
@@ -160,7 +160,7 @@ func TestOnlyAnIntegratedGPUReadsInPlace(t *testing.T) {
 
 func TestMisuseIsRefusedAndLeaksNothing(t *testing.T) {
 	testenv.CheckLeaks(t)
-	if _, err := NewPool(Auto); err == nil {
+	if _, err := NewPool(Auto, 0); err == nil {
 		t.Error("NewPool takes auto for a route")
 	}
 	pool := newPool(t, CPU)

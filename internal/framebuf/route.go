@@ -24,9 +24,9 @@ const (
 	CPU    Route = "cpu"
 )
 
-// Routes returns the routes to the GPU, in the order that suits this machine.
-func Routes() (routes []Route, err error) {
-	gpu, err := cuda.Open()
+// Routes returns the routes to a GPU, in the order that suits it.
+func Routes(index int) (routes []Route, err error) {
+	gpu, err := cuda.Open(index)
 	if err != nil {
 		return nil, err
 	}

@@ -45,7 +45,7 @@ var choiceLogged sync.Once
 
 func (e *Encoder) appendOnGPU(dst []byte, from pipeline.Image) (_ []byte, err error) {
 	if e.gpu == nil {
-		if e.gpu, err = nvjpeg.NewEncoder(e.quality); err != nil {
+		if e.gpu, err = nvjpeg.NewEncoder(0, e.quality); err != nil {
 			return nil, err
 		}
 		choiceLogged.Do(func() { e.log.Info("JPEGs are encoded by nvJPEG") })

@@ -48,7 +48,7 @@ func eachWay(t *testing.T, test func(*testing.T, way)) {
 	})
 	t.Run("gpu", func(t *testing.T) {
 		gpu.Real(t)
-		d, err := nvjpeg.NewDecoder()
+		d, err := nvjpeg.NewDecoder(0, false)
 		if errors.Is(err, nvjpeg.ErrAbsent) {
 			testenv.Missing(t, testenv.GPU, err.Error())
 		}

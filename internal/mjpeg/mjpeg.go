@@ -34,6 +34,9 @@ type Options struct {
 	// Route is CPU for that backend, Copy to have the CPU decode for the GPU, and any
 	// other for nvJPEG, if that works.
 	Route dmabuf.Route
+	// GPU is the index of the GPU, and Block has the thread sleep while it waits for that.
+	GPU   int
+	Block bool
 	// RequireGPU refuses decoding on the CPU.
 	RequireGPU bool
 	Slots      int
@@ -110,7 +113,7 @@ func (d *Decoder) open(route dmabuf.Route, first []byte) (err error) {
 		if !d.image.Planar {
 			return errors.New("the camera's frames are not YUV 4:2:0, 4:2:2, 4:4:4 or grey")
 		}
-		d.gpu, err = nvjpeg.NewDecoder()
+		d.gpu, err = nvjpeg.NewDecoder(d.options.GPU, d.options.Block)
 	case dmabuf.Copy:
 		route = dmabuf.Pinned
 		fallthrough
@@ -130,7 +133,7 @@ func (d *Decoder) open(route dmabuf.Route, first []byte) (err error) {
 }
 
 func (d *Decoder) allocate(route dmabuf.Route) (err error) {
-	if d.pool, err = framebuf.NewPool(route); err != nil {
+	if d.pool, err = framebuf.NewPool(route, d.options.GPU); err != nil {
 		return err
 	}
 	d.Slots = make([][]*dmabuf.Buffer, d.options.Slots)

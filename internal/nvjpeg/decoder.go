@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"unsafe"
+
+	"github.com/zerocam/zerocam/internal/cuda"
 )
 
 // ErrRefused is wrapped when the library does not decode an image, and the GPU is sound.
@@ -12,19 +14,22 @@ var ErrRefused = errors.New("nvJPEG refuses the image")
 // Decoder decodes JPEGs into the GPU's memory. One goroutine at a time uses it.
 type Decoder struct {
 	session
+	waiter cuda.Waiter
 	state  uintptr
 	target image
 }
 
-// NewDecoder returns a decoder, or [ErrAbsent].
-func NewDecoder() (*Decoder, error) {
+// NewDecoder returns a decoder on a GPU, or [ErrAbsent]. It sleeps while it waits
+// for the GPU if block is set.
+func NewDecoder(gpu int, block bool) (*Decoder, error) {
 	d := new(Decoder)
-	err := d.open(func() error {
+	err := d.open(gpu, func() (err error) {
 		if err := createJPEGState.call(d.handle, uintptr(unsafe.Pointer(&d.state))); err != nil {
 			return err
 		}
 		d.own(destroyJPEGState, d.state)
-		return nil
+		d.waiter, err = d.gpu.NewWaiter(d.stream, block)
+		return err
 	})
 	if err != nil {
 		return nil, err
@@ -45,7 +50,7 @@ func (d *Decoder) Decode(jpeg []byte, planes [3]uint64, strides [3]int) error {
 	return d.gpu.Do(func() error {
 		refusal := decodeImage.call(d.handle, d.state, uintptr(unsafe.Pointer(unsafe.SliceData(jpeg))), uintptr(len(jpeg)),
 			format, uintptr(unsafe.Pointer(&d.target)), uintptr(d.stream))
-		if err := d.stream.Wait(); err != nil || refusal == nil {
+		if err := d.waiter.Wait(); err != nil || refusal == nil {
 			return err
 		}
 		return fmt.Errorf("%w: %w", ErrRefused, refusal)
@@ -54,7 +59,7 @@ func (d *Decoder) Decode(jpeg []byte, planes [3]uint64, strides [3]int) error {
 
 // Upload copies what the CPU has decoded to the GPU.
 func (d *Decoder) Upload(to uint64, from []byte) error {
-	return d.gpu.Do(func() error { return errors.Join(d.stream.Upload(to, from), d.stream.Wait()) })
+	return d.gpu.Do(func() error { return errors.Join(d.stream.Upload(to, from), d.waiter.Wait()) })
 }
 
 // Close frees what the decoder holds on the GPU.

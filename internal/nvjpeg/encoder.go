@@ -21,10 +21,10 @@ type Encoder struct {
 	capacity int
 }
 
-// NewEncoder returns an encoder for a quality from 1 to 100, or [ErrAbsent].
-func NewEncoder(quality int) (*Encoder, error) {
+// NewEncoder returns an encoder on a GPU, for a quality from 1 to 100, or [ErrAbsent].
+func NewEncoder(gpu, quality int) (*Encoder, error) {
 	e := new(Encoder)
-	if err := e.open(func() error { return e.create(quality) }); err != nil {
+	if err := e.open(gpu, func() error { return e.create(quality) }); err != nil {
 		return nil, err
 	}
 	return e, nil
@@ -66,7 +66,7 @@ func (e *Encoder) reserve(size int) (err error) {
 	if err := e.freeInput(); err != nil {
 		return err
 	}
-	if e.memory, err = cuda.Open(); err != nil {
+	if e.memory, err = cuda.Open(e.gpu.Index()); err != nil {
 		return err
 	}
 	if e.input, err = e.memory.Alloc(size); err == nil {

@@ -14,7 +14,7 @@ import (
 
 func TestImagesOfAnySizeReachTheLibrary(t *testing.T) {
 	gpu.WithNVJPEG(t, func(t *testing.T) {
-		e, err := NewEncoder(77)
+		e, err := NewEncoder(0, 77)
 		testenv.Must(t, err)
 		got := []byte("before ")
 		got, err = e.Append(got, []byte("rgb-RGB-"), 1, 2, 4)
@@ -34,14 +34,14 @@ func TestEveryFailureIsNamedAndLeaksNothing(t *testing.T) {
 				continue // that is a corrupt frame
 			}
 			gpu.Fail(t, f.name, 6)
-			e, err := NewEncoder(50)
+			e, err := NewEncoder(0, 50)
 			if err == nil {
 				_, err = e.Append(nil, []byte("rgb"), 1, 1, 3)
 				err = errors.Join(err, e.Close())
 			}
 			if err == nil {
 				var d *Decoder
-				if d, err = NewDecoder(); err == nil {
+				if d, err = NewDecoder(0, false); err == nil {
 					err = d.Close()
 				}
 			}

@@ -15,8 +15,8 @@ type session struct {
 }
 
 // open calls more with the context current, and frees everything if that fails.
-func (s *session) open(more func() error) (err error) {
-	if s.gpu, err = cuda.Open(); err != nil {
+func (s *session) open(gpu int, more func() error) (err error) {
+	if s.gpu, err = cuda.Open(gpu); err != nil {
 		return err
 	}
 	err = s.gpu.Do(func() error {

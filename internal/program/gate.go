@@ -24,7 +24,7 @@ func (p *Program) decide(index int) error {
 		return nil
 	}
 	if p.gpu != nil {
-		if err := p.stream.Wait(); err != nil {
+		if err := p.wait(); err != nil {
 			return err
 		}
 	}

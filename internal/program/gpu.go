@@ -25,7 +25,7 @@ func (p *Program) runOnGPU(slot int, readback *Readback, pixels *Pixels) error {
 	}
 	queueErr := p.queueFrame(slot, readback, pixels)
 	// Even after a failure, earlier work may still be reading the slot.
-	err := cmp.Or(queueErr, p.stream.Wait())
+	err := cmp.Or(queueErr, p.wait())
 	if err != nil && (queueErr == nil || cuda.IsFatal(err)) {
 		return p.blame(err)
 	}

@@ -46,13 +46,19 @@ type variant struct {
 	segments []*segment
 }
 
-func (p *Program) openGPU() (err error) {
-	if p.gpu, err = cuda.Open(); err != nil {
+func (p *Program) openGPU(options Options) (err error) {
+	if p.gpu, err = cuda.Open(options.Device); err != nil {
 		return err
 	}
-	p.stream, err = p.gpu.NewStream()
+	if p.stream, err = p.gpu.NewStream(); err != nil {
+		return err
+	}
+	p.waiter, err = p.gpu.NewWaiter(p.stream, options.Block)
 	return err
 }
+
+// wait returns when the stream's work is done. All of a frame's waits go through it.
+func (p *Program) wait() error { return p.waiter.Wait() }
 
 // finish queues work and waits for it.
 func (p *Program) finish(queue func(cuda.Stream) error) error {
@@ -60,7 +66,7 @@ func (p *Program) finish(queue func(cuda.Stream) error) error {
 		if err := queue(p.stream); err != nil {
 			return err
 		}
-		return p.stream.Wait()
+		return p.wait()
 	})
 }
 

@@ -75,7 +75,7 @@ func seal(fd int) error {
 }
 
 func (x *Pixels) pin(p *Program, size int) (err error) {
-	if x.gpu, err = cuda.Open(); err != nil {
+	if x.gpu, err = cuda.Open(p.gpu.Index()); err != nil {
 		return err
 	}
 	if !x.mapped {

@@ -21,6 +21,9 @@ type Options struct {
 	Slots  [][]*dmabuf.Buffer
 	Stages []Stage
 	GPU    bool
+	// Device is the index of the GPU, and Block has the thread sleep while it waits for that.
+	Device int
+	Block  bool
 	// PlainLaunches does without CUDA graphs.
 	PlainLaunches bool
 	// RequireZeroCopy refuses a stage that would move its data through the CPU.
@@ -54,6 +57,7 @@ type Program struct {
 
 	gpu    *cuda.Context // on the GPU
 	stream cuda.Stream
+	waiter cuda.Waiter
 	replay *replay
 
 	relayWarning sync.Once
@@ -77,7 +81,7 @@ func New(options Options) (*Program, error) {
 func (p *Program) build(options Options) (err error) {
 	if !options.GPU {
 		p.crew = newCrew()
-	} else if err := p.openGPU(); err != nil {
+	} else if err := p.openGPU(options); err != nil {
 		return err
 	}
 	p.output = p.input

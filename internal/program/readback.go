@@ -72,7 +72,7 @@ func (p *Program) Read(slot int, r *Readback, pixels *Pixels) error {
 	}
 	return p.gpu.Do(func() error {
 		atomic.StoreUint32(p.replay.progress, uint32(len(p.steps)))
-		err := cmp.Or(p.queueReadback(slot, r, pixels), downloadError(p.stream.Wait()))
+		err := cmp.Or(p.queueReadback(slot, r, pixels), downloadError(p.wait()))
 		switch {
 		case cuda.IsFatal(err):
 			// Nothing here runs a user's kernel, so the fault is another camera's.

@@ -94,7 +94,7 @@ func TestStagesShareWeights(t *testing.T) {
 		input := noise(second.Input.Shape, 1, 0, 1)
 		want := second.Run(input...)[0]
 		for i, n := range []*infertest.Network{first, other, second} {
-			if got := len(uploads.byDigest); got != []int{2, 2, 1}[i] {
+			if got := len(uploads.byContent); got != []int{2, 2, 1}[i] {
 				t.Errorf("%d sets of weights after %d stages have closed", got, i)
 			}
 			if !slices.Equal(second.Run(input...)[0], want) {
@@ -102,7 +102,7 @@ func TestStagesShareWeights(t *testing.T) {
 			}
 			n.Close()
 		}
-		if len(uploads.byDigest) != 0 {
+		if len(uploads.byContent) != 0 {
 			t.Error("weights outlive their stages")
 		}
 	})

@@ -24,12 +24,17 @@ type upload struct {
 	users   int
 }
 
-// uploads go by their content, so that stages share them whatever their file's name
-// or their input's size.
+type content struct {
+	gpu    int
+	digest [sha256.Size]byte
+}
+
+// uploads go by their content, so that the stages on a GPU share them whatever their
+// file's name or their input's size.
 var uploads = struct {
 	sync.Mutex
-	byDigest map[[sha256.Size]byte]*upload
-}{byDigest: map[[sha256.Size]byte]*upload{}}
+	byContent map[content]*upload
+}{byContent: map[content]*upload{}}
 
 func shareWeights(b *program.Builder, ops []*lower.Op, library *library) (*weights, error) {
 	w := &weights{filter: map[*lower.Op]int{}, biases: map[*lower.Op]int{}}
@@ -61,15 +66,15 @@ func shareWeights(b *program.Builder, ops []*lower.Op, library *library) (*weigh
 }
 
 func acquire(b *program.Builder, data []byte) (address uint64, release func() error, err error) {
-	digest := sha256.Sum256(data)
+	key := content{b.GPU().Index(), sha256.Sum256(data)}
 	uploads.Lock()
 	defer uploads.Unlock()
-	u := uploads.byDigest[digest]
+	u := uploads.byContent[key]
 	if u == nil {
 		if u, err = newUpload(b, data); err != nil {
 			return 0, nil, err
 		}
-		uploads.byDigest[digest] = u
+		uploads.byContent[key] = u
 	}
 	u.users++
 	return u.address, func() error {
@@ -78,13 +83,13 @@ func acquire(b *program.Builder, data []byte) (address uint64, release func() er
 		if u.users--; u.users > 0 {
 			return nil
 		}
-		delete(uploads.byDigest, digest)
+		delete(uploads.byContent, key)
 		return u.gpu.Close()
 	}, nil
 }
 
 func newUpload(b *program.Builder, data []byte) (*upload, error) {
-	gpu, err := cuda.Open()
+	gpu, err := cuda.Open(b.GPU().Index())
 	if err != nil {
 		return nil, err
 	}

@@ -47,7 +47,7 @@ func (s Setup) Open(t *testing.T, model *onnx.Model, shape ...int) (*Network, er
 	if s.OnGPU {
 		route = dmabuf.Mapped
 	}
-	pool, err := framebuf.NewPool(route)
+	pool, err := framebuf.NewPool(route, 0)
 	testenv.Must(t, err)
 	t.Cleanup(func() { testenv.Must(t, pool.Close()) })
 	frame, err := pool.Import(testenv.Memfd(t, 4096), 12, 6)

@@ -22,7 +22,7 @@ func (s *session) openGPU(r request) (providers []ort.Provider, err error) {
 		return nil, fmt.Errorf("ONNX Runtime %s at %s was built without the provider %s; docs/onnxruntime.md says how to get a GPU build",
 			r.library.Version, r.library.Path, s.key.provider)
 	}
-	if s.gpu, err = cuda.Open(); err != nil {
+	if s.gpu, err = cuda.Open(0); err != nil {
 		return nil, err
 	}
 	if s.stream, err = s.gpu.NewStream(); err != nil {

@@ -46,6 +46,7 @@ func Double(t *testing.T, test func(t *testing.T)) {
 //	stale-image       nor does a registered EGLImage
 //	wrong-image       an EGLImage shows other pages beyond 2 MiB
 //	array-frames      EGL frames are arrays, even on a Jetson
+//	blocking-context  another library has made the driver sleep in its waits
 //	no-r8             EGL imports no one-byte format
 func Quirks(t *testing.T, quirks ...string) {
 	t.Setenv("ZEROCAM_DOUBLE_QUIRKS", strings.Join(quirks, ","))

@@ -19,7 +19,7 @@ var ProbesPTX string
 
 // held keeps the context alive for all of a process's tests, as making one
 // takes long.
-var held = sync.OnceValues(cuda.Open)
+var held = sync.OnceValues(func() (*cuda.Context, error) { return cuda.Open(0) })
 
 // Real skips the test on a machine without a GPU, and otherwise checks it for
 // leaks, GPU handles included.

@@ -32,7 +32,7 @@ type Texture struct {
 // NewTexture makes a texture whose rows have stride bytes, in texels of 1 or 4.
 func NewTexture(t *testing.T, stride, rows, texelBytes int) *Texture {
 	t.Helper()
-	display, err := egl.Open()
+	display, err := egl.Open(0)
 	if err != nil {
 		testenv.Missing(t, testenv.EGL, err.Error())
 	}

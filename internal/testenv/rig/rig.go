@@ -43,7 +43,7 @@ func New(t *testing.T, route dmabuf.Route, layout pixfmt.Layout, stages ...kerne
 func NewMetered(t *testing.T, route dmabuf.Route, layout pixfmt.Layout, meter *develop.Meter, stages ...kernels.Stage) *Rig {
 	t.Helper()
 	r := &Rig{t: t}
-	pool, err := framebuf.NewPool(route)
+	pool, err := framebuf.NewPool(route, 0)
 	testenv.Must(t, err)
 	r.closeLater(pool.Close)
 	for slot := range r.slots {

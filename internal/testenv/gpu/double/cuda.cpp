@@ -10,11 +10,11 @@ using Work = std::vector<std::function<void()>>;
 
 struct Stream {
   Work queued, *capture = nullptr;
-  bool spoilt = false;
+  bool spoilt = false, polled = false;
 };
 
 struct Event {
-  bool timed;
+  bool timed, blocking;
   double millis = 0;
   Stream *stream = nullptr;  // where it was last recorded
   Work *capture = nullptr;
@@ -126,6 +126,7 @@ int cuGetErrorName(int code, const char **name) {
 }
 int cuGetErrorString(int, const char **text) { return *text = "from the double", 0; }
 int cuDriverGetVersion(int *version) { return *version = 12000, injected(__func__); }
+int cuDeviceGetCount(int *count) { return *count = 1, injected(__func__); }
 int cuDeviceGet(int *device, int) { return *device = 0, injected(__func__); }
 int cuDeviceGetName(char *name, int size, int) { return snprintf(name, size, "driver double"), injected(__func__); }
 int cuDeviceGetAttribute(int *value, int attribute, int) {
@@ -142,6 +143,7 @@ int cuDevicePrimaryCtxRelease_v2(int) {
   EXPECT(context_users-- > 0);
   return 0;
 }
+int cuCtxGetFlags(unsigned *flags) { ENTER; return *flags = quirk("blocking-context") ? 4 : 0, 0; }
 int cuCtxSetCurrent(void *context) { return context_is_current = context == &context_users, 0; }
 
 int cuMemAlloc_v2(char **out, size_t size) { ENTER; return allocate(out, size, device); }
@@ -226,14 +228,23 @@ int cuLaunchKernel(const Kernel *kernel, unsigned gx, unsigned gy, unsigned gz, 
 
 int cuStreamCreate(Stream **out, unsigned flags) { ENTER; EXPECT(flags == 1); return create(out); }
 int cuStreamDestroy_v2(Stream *stream) { ENTER; return destroy(stream); }
+static bool hangs() {
+  const char *path = getenv("ZEROCAM_DOUBLE_HANG");
+  return path && access(path, F_OK) == 0;
+}
 int cuStreamSynchronize(Stream *stream) {
-  const char *hang = getenv("ZEROCAM_DOUBLE_HANG");
-  while (hang && access(hang, F_OK) == 0) usleep(1000);
+  while (hangs()) usleep(1000);
   ENTER;
   return drain(stream);
 }
+int cuStreamQuery(Stream *stream) {
+  if (hangs()) return 600;
+  ENTER;
+  if ((stream->polled = !stream->polled)) return 600;  // it is never ready at once
+  return drain(stream);
+}
 
-int cuEventCreate(Event **out, unsigned flags) { ENTER; return create(out, Event{flags != 2}); }
+int cuEventCreate(Event **out, unsigned flags) { ENTER; return create(out, Event{!(flags & 2), (flags & 1) != 0}); }
 int cuEventDestroy_v2(Event *event) { ENTER; return destroy(event); }
 static int record(Event *event, Stream *stream) {
   event->stream = stream, event->capture = stream->capture;
@@ -253,6 +264,12 @@ int cuEventRecordWithFlags(Event *event, Stream *stream, unsigned flags) {
   ENTER;
   EXPECT(stream->capture && flags == 1);
   return record(event, stream);
+}
+int cuEventSynchronize(Event *event) {
+  while (hangs()) usleep(1000);
+  ENTER;
+  EXPECT(event->blocking && event->stream);
+  return drain(event->stream);
 }
 int cuEventElapsedTime(float *millis, Event *start, Event *end) {
   ENTER;
