@@ -49,6 +49,9 @@ DEVICE float half_to_float(u16 half) {
   return x;
 }
 
+// pick_bytes makes a word of the bytes of low and high that four hex digits name, from 0 to 7.
+DEVICE u32 pick_bytes(u32 low, u32 high, u32 digits) { return __nvvm_prmt(low, high, digits); }
+
 DEVICE void trap() { asm volatile("trap;"); }
 
 DEVICE int atomic_add(int *p, int v) { return __nvvm_atom_add_gen_i(p, v); }

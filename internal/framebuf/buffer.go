@@ -109,16 +109,25 @@ func (b *Buffer) DevicePointer() uint64 {
 	}
 }
 
-// Upload queues one DMA of the buffer's len(Bytes()) bytes to device memory, on
-// a CUstream. The GPU's primary context must be current.
-func (b *Buffer) Upload(stream uintptr, dst uint64) error {
+// BusAddress returns an address at which a kernel can read the buffer from host
+// memory, or 0.
+func (b *Buffer) BusAddress() uint64 {
+	if b.image != nil || b.pinned == nil {
+		return 0
+	}
+	return b.device
+}
+
+// Upload queues one DMA of the bytes from first up to end, to the same place in a
+// copy of the buffer in device memory. Of an EGLImage it copies all.
+func (b *Buffer) Upload(stream cuda.Stream, dst uint64, first, end int) error {
 	switch {
 	case b.pool.route == CPU:
 		return errors.New("the route cpu does not reach a GPU")
 	case b.image != nil:
-		return cuda.Stream(stream).CopyImage(dst, b.image.cuda)
+		return stream.CopyImage(dst, b.image.cuda)
 	default:
-		return cuda.Stream(stream).Upload(dst, b.pinned)
+		return stream.Upload(dst+uint64(first), b.pinned[first:end])
 	}
 }
 

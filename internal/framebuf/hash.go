@@ -86,7 +86,7 @@ func (h *hasher) queue(b *Buffer) error {
 	data := b.DevicePointer()
 	if data == 0 {
 		data = h.staging
-		if err := b.Upload(uintptr(h.stream), data); err != nil {
+		if err := b.Upload(h.stream, data, 0, b.size); err != nil {
 			return err
 		}
 	}

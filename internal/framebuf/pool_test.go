@@ -55,7 +55,7 @@ func readBack(t *testing.T, b *Buffer) (data []byte, copied int) {
 	copied, err = b.Acquire()
 	testenv.Must(t, err)
 	testenv.Must(t, ctx.Do(func() error {
-		return errors.Join(b.Upload(uintptr(stream), device), stream.Download(host, device), stream.Wait())
+		return errors.Join(b.Upload(stream, device, 0, len(b.Bytes())), stream.Download(host, device), stream.Wait())
 	}))
 	testenv.Must(t, b.Release())
 	return slices.Clone(host), copied
@@ -172,7 +172,7 @@ func TestMisuseIsRefusedAndLeaksNothing(t *testing.T) {
 	if _, err := pool.Adopt(mapping, 11); err == nil {
 		t.Error("a short mapping is adopted")
 	}
-	if err := addBuffer(t, pool, 8, 8).Upload(0, 0); err == nil {
+	if err := addBuffer(t, pool, 8, 8).Upload(0, 0, 0, 8); err == nil {
 		t.Error("the route cpu uploads")
 	}
 }

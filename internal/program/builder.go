@@ -25,6 +25,7 @@ type step struct {
 	launches []launch       // on the GPU
 	runs     []func() error // on the CPU
 	reports  []func([]Detection) []Detection
+	reads    footprint // nil unless it has made a promise
 	gate
 }
 

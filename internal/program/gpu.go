@@ -50,10 +50,12 @@ func (p *Program) blame(err error) error {
 func (p *Program) queueFrame(slot int, readback *Readback, pixels *Pixels) error {
 	r := p.replay
 	v := r.variants[r.variantOf(slot)]
-	if !r.inPlace {
-		if err := p.queueUpload(slot, v); err != nil {
-			return stageError(uploadName, err)
-		}
+	upload := r.upload
+	if r.isWhole = r.alwaysWhole || readback != nil && readback.ofInput; r.isWhole {
+		upload = r.wholeUpload
+	}
+	if err := upload.queue(p.stream, slot); err != nil {
+		return err
 	}
 	// The upload is outside the graph: it starts at once, and the cost of
 	// launching the rest hides behind it.
@@ -62,15 +64,6 @@ func (p *Program) queueFrame(slot int, readback *Readback, pixels *Pixels) error
 		return err
 	}
 	return cmp.Or(p.queueReadback(slot, readback, pixels), downloadError(p.stream.Record(r.done)))
-}
-
-func (p *Program) queueUpload(slot int, v *variant) error {
-	for i, buffer := range p.slots[slot] {
-		if err := buffer.Upload(uintptr(p.stream), v.input[i]); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 func (p *Program) readEvents() (err error) {

@@ -25,6 +25,11 @@ type replay struct {
 	// variant per slot; otherwise one in all, which reads the uploaded copy.
 	inPlace  bool
 	variants []*variant
+	// upload brings what the stages read. If that is not always the whole frame,
+	// isWhole tells whether the last one is there.
+	upload, wholeUpload  upload
+	alwaysWhole, isWhole bool
+
 	progress *uint32
 	noter    launch
 
@@ -89,10 +94,17 @@ func (p *Program) prepareReplay(plain bool) error {
 	return nil
 }
 
-func (p *Program) prepareInputs() error {
+func (p *Program) everyBuffer(holds func(*dmabuf.Buffer) bool) bool {
+	return !slices.ContainsFunc(slices.Concat(p.slots...), func(b *dmabuf.Buffer) bool { return !holds(b) })
+}
+
+func (p *Program) readsInPlace() bool {
+	return p.everyBuffer(func(b *dmabuf.Buffer) bool { return b.DevicePointer() != 0 })
+}
+
+func (p *Program) prepareInputs() (err error) {
 	r := p.replay
-	r.inPlace = !slices.ContainsFunc(slices.Concat(p.slots...), func(b *dmabuf.Buffer) bool { return b.DevicePointer() == 0 })
-	if r.inPlace {
+	if r.inPlace = p.readsInPlace(); r.inPlace {
 		for _, slot := range p.slots {
 			v := new(variant)
 			for _, buffer := range slot {
@@ -111,7 +123,10 @@ func (p *Program) prepareInputs() error {
 		v.input = append(v.input, staging)
 	}
 	r.variants = []*variant{v}
-	return nil
+	f := p.footprint()
+	r.wholeUpload, r.alwaysWhole = p.wholeUpload(), f.isNearlyAll()
+	r.upload, err = p.newUpload(f)
+	return err
 }
 
 func (p *Program) prepareEvents() (err error) {

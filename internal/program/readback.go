@@ -16,6 +16,7 @@ type Readback struct {
 	Layout pixfmt.Layout
 	Sizes  []int
 
+	ofInput  bool
 	step     *step
 	buffers  []*Buffer
 	variants []readbackVariant // on the GPU
@@ -38,7 +39,7 @@ func (p *Program) NewReadback(from Image, stages ...Stage) (*Readback, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Readback{Layout: image.Layout, Sizes: pixfmt.BufferSizes(image.Layout), step: s, buffers: image.Buffers}
+	r := &Readback{Layout: image.Layout, Sizes: pixfmt.BufferSizes(image.Layout), ofInput: p.isInput(from), step: s, buffers: image.Buffers}
 	if p.gpu == nil {
 		return r, nil
 	}
@@ -72,7 +73,7 @@ func (p *Program) Read(slot int, r *Readback, pixels *Pixels) error {
 	}
 	return p.gpu.Do(func() error {
 		atomic.StoreUint32(p.replay.progress, uint32(len(p.steps)))
-		err := cmp.Or(p.queueReadback(slot, r, pixels), downloadError(p.wait()))
+		err := cmp.Or(p.completeUpload(slot, r), p.queueReadback(slot, r, pixels), downloadError(p.wait()))
 		switch {
 		case cuda.IsFatal(err):
 			// Nothing here runs a user's kernel, so the fault is another camera's.
@@ -83,6 +84,15 @@ func (p *Program) Read(slot int, r *Readback, pixels *Pixels) error {
 		pixels.settle()
 		return nil
 	})
+}
+
+// completeUpload brings what the stages had no need for, if a readback has.
+func (p *Program) completeUpload(slot int, r *Readback) error {
+	if !r.ofInput || p.replay.isWhole {
+		return nil
+	}
+	p.replay.isWhole = true
+	return p.replay.wholeUpload.queue(p.stream, slot)
 }
 
 func downloadError(err error) error {

@@ -106,12 +106,12 @@ func allocate(b *program.Builder, s Settings) *params {
 	// Each component holds a square of 3x3, with a gap to the next. So the list
 	// has room for all that a frame can have, and for its end.
 	maxBoxes := min(area/minArea, (s.Width+1)*(s.Height+1)/16) + 1
+	source := sampler.NewFrame(b, b.Input())
+	columns, rows := source.LumaAxes(b, s.Width, s.Height)
 	return &params{
-		source:  sampler.NewFrame(b, b.Input()),
-		columns: sampler.Axis(b, in.Width, s.Width, false),
-		rows:    sampler.Axis(b, in.Height, s.Height, false),
-		pixels:  b.Alloc(area * int(unsafe.Sizeof(pixel{}))),
-		scene:   b.Alloc(int(unsafe.Sizeof(scene{}))),
+		source: source, columns: columns, rows: rows,
+		pixels: b.Alloc(area * int(unsafe.Sizeof(pixel{}))),
+		scene:  b.Alloc(int(unsafe.Sizeof(scene{}))),
 		watched: b.Constant(plane, func(data []byte) {
 			s.Mask.draw(ffi.View[uint32](data), s.Width, s.Height, in.Width, in.Height)
 		}),

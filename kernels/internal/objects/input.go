@@ -33,9 +33,10 @@ func WriteInput(b *program.Builder, tensor infer.Tensor, place Placement, pixels
 		origin = &program.Origin{Image: from}
 	}
 	height, width := tensor.Shape[2], tensor.Shape[3]
+	grid, _ := sampler.NewGrid(b, origin, image.Pt(from.Layout.Width, from.Layout.Height), place.Region, place.Content.Size())
 	in := &input{
 		source: sampler.NewFrame(b, origin.Image),
-		grid:   sampler.NewGrid(b, origin, image.Pt(from.Layout.Width, from.Layout.Height), place.Region, place.Content.Size()),
+		grid:   grid,
 		data:   tensor.Data,
 
 		width: int32(width), height: int32(height), channels: int32(tensor.Shape[1]), elementSize: int32(tensor.Type.Size()),

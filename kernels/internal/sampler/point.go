@@ -24,10 +24,21 @@ func Coordinate(v float64, size int, nearest bool) int32 {
 	}
 }
 
-// Axis returns the coordinate of each of count pixels that span a side of size
-// pixels. As in OpenCV's resize, the outer edges coincide.
-func Axis(b *program.Builder, size, count int, nearest bool) *program.Buffer {
-	return span{length: float64(size), count: count}.axis(b, size, nearest)
+// LumaAxes returns the coordinates of the columns and rows that resize the stage's
+// input. As in OpenCV's resize, the outer edges coincide. The stage must read only
+// the frame's luma, and only there.
+func (f *Frame) LumaAxes(b *program.Builder, width, height int) (columns, rows *program.Buffer) {
+	across := span{length: float64(f.width), count: width}.coordinates(int(f.width), false)
+	down := span{length: float64(f.height), count: height}.coordinates(int(f.height), false)
+	reach, channels := newReach(int(f.height), height), 3
+	for y, row := range down {
+		reach.add(y, row)
+	}
+	if f.toLuma[1] == 0 {
+		channels = 1
+	}
+	b.Reads(b.Input(), reach.rows, channels)
+	return constant(b, across), constant(b, down)
 }
 
 // span is a stretch of a side, measured from its outer edge, that count pixels cover.
@@ -43,17 +54,20 @@ func (s span) at(i int) float64 {
 	return min(max(v, math.Floor(s.start)), math.Ceil(s.start+s.length)-1)
 }
 
-func (s span) axis(b *program.Builder, size int, nearest bool) *program.Buffer {
-	return b.Constant(4*s.count, func(data []byte) {
-		axis := ffi.View[int32](data)
-		for i := range axis {
-			v := s.at(i)
-			if nearest {
-				v = math.Floor(v + 0.5)
-			}
-			axis[i] = Coordinate(min(v, float64(size-1)), size, false)
+func (s span) coordinates(size int, nearest bool) []int32 {
+	axis := make([]int32, s.count)
+	for i := range axis {
+		v := s.at(i)
+		if nearest {
+			v = math.Floor(v + 0.5)
 		}
-	})
+		axis[i] = Coordinate(min(v, float64(size-1)), size, false)
+	}
+	return axis
+}
+
+func constant(b *program.Builder, axis []int32) *program.Buffer {
+	return b.Constant(4*len(axis), func(data []byte) { copy(ffi.View[int32](data), axis) })
 }
 
 // FitSize completes a size of which one side or both may be 0, keeping the

@@ -1,7 +1,7 @@
 // Reads a frame in the camera's own format. sampler.go is the twin; frame.go says
 // what the fields mean. All arithmetic is on integers, so both agree exactly.
 #pragma once
-#include "internal/cuda/prelude.cuh"
+#include "grid.cuh"
 #include "internal/develop/raw.cuh"
 
 struct Channel {
@@ -16,25 +16,6 @@ struct Frame {
   int to_luma[3];
   Raw raw;
 };
-
-struct Point {
-  int x, y;
-};
-
-struct alignas(8) TablePoint : Point {};
-
-// Grid is described in grid.go.
-struct Grid {
-  const TablePoint *table;
-  const int *columns, *rows;
-  int width, height;
-};
-
-DEVICE Point point_at(const Grid &g, int x, int y) {
-  if (!g.table) return {g.columns[x], g.rows[y]};
-  TablePoint entry = g.table[(u32)(y * g.width + x)];
-  return entry;
-}
 
 struct Triple {
   int v[3];
@@ -74,7 +55,23 @@ template <Triple read(const Frame &, int, int)> DEVICE Triple blend(const Frame 
   return out;
 }
 
-// blend_raw is the same for a raw frame, whose channels are red, green and blue.
+// blend_packed422_inside is the same for a point whose four pixels lie in the frame.
+// It blends along the rows with two channels in a word.
+DEVICE Triple blend_packed422_inside(const Frame &f, Point p) {
+  const Channel *c = f.channels;
+  int x = p.x >> 8, right = p.x & 255, bottom = p.y & 255;
+  const u32 *upper = (const u32 *)(c[0].data + (u32)((p.y >> 8) * c[0].stride + (x >> 1) * 4));
+  const u32 *lower = (const u32 *)((const u8 *)upper + (u32)c[0].stride);
+  u32 a = read_only(upper), b = read_only(upper + (x & 1)), d = read_only(lower), e = read_only(lower + (x & 1));
+  u32 luma = (c[0].offset + 2 * (x & 1)) * 0x101 + 0x400, chroma = c[1].offset | c[2].offset << 8 | 0x4040;
+  auto along = [&](u32 first, u32 second) { return first * (256 - right) + second * right; };
+  auto down = [&](int first, int second, int zero) { return (first * (256 - bottom) + second * bottom + (512 - (zero << 16))) >> 10; };
+  u32 lumas = along(pick_bytes(a, d, luma) & 0xFF00FF, pick_bytes(b, e, luma ^ 0x202) & 0xFF00FF);
+  u32 above = along(pick_bytes(a, 0, chroma), pick_bytes(b, 0, chroma)), below = along(pick_bytes(d, 0, chroma), pick_bytes(e, 0, chroma));
+  return {{down(lumas & 0xFFFF, lumas >> 16, c[0].zero), down(above & 0xFFFF, below & 0xFFFF, c[1].zero), down(above >> 16, below >> 16, c[2].zero)}};
+}
+
+// blend_raw is blend for a raw frame, whose channels are red, green and blue.
 DEVICE Triple blend_raw(const Frame &f, Point p) {
   Triple out;
   develop_at(f.raw, p.x, p.y, out.v);

@@ -39,6 +39,12 @@ inline unsigned short float_to_half(float x) {
   return sign | (((exponent + 14) << 10) + (int)nearbyintf(ldexpf(fabsf(x), 10 - exponent)));
 }
 
+inline unsigned pick_bytes(unsigned low, unsigned high, unsigned digits) {
+  unsigned word = 0;
+  for (int i = 0; i < 4; i++) word |= ((digits >> 4 * i & 4 ? high : low) >> 8 * (digits >> 4 * i & 3) & 255) << 8 * i;
+  return word;
+}
+
 inline int atomic_add(int *p, int v) { return (*p += v) - v; }
 inline void atomic_min(int *p, int v) { *p = v < *p ? v : *p; }
 inline void atomic_max(int *p, int v) { *p = v > *p ? v : *p; }

@@ -8,6 +8,7 @@
 #include "internal/develop/meter.cu"
 #include "internal/infer/cudaengine/network.cu"
 #include "internal/infer/ortengine/convert.cu"
+#include "internal/program/fetch.cu"
 #include "internal/program/progress.cu"
 #include "internal/testenv/gpu/probes.cu"
 #include "kernels/internal/motion/motion.cu"
@@ -36,7 +37,7 @@ const std::map<std::string, Kernel> kernels = {
     ENTRY(motion_sample),  ENTRY(motion_classify), ENTRY(motion_clean),  ENTRY(motion_connect),
     ENTRY(motion_measure), ENTRY(motion_report),   ENTRY(probe_counter), ENTRY(probe_fault),
     ENTRY(sum_tiles),      ENTRY(remap_raw),       ENTRY(meter_measure), ENTRY(meter_adapt),
-    ENTRY(motion_sample_raw), ENTRY(probe_increment), ENTRY(convert_output),
+    ENTRY(motion_sample_raw), ENTRY(probe_increment), ENTRY(convert_output), ENTRY(fetch_lines),
     ENTRY(objects_input_any), ENTRY(objects_input_packed422), ENTRY(objects_input_raw), ENTRY(objects_decode), ENTRY(objects_suppress),
     ENTRY(net_conv_1x1), ENTRY(net_conv_2x1), ENTRY(net_conv_4x1), ENTRY(net_conv_4x2),
     ENTRY(net_pointwise_1x1), ENTRY(net_pointwise_2x1), ENTRY(net_pointwise_4x1), ENTRY(net_pointwise_4x2),

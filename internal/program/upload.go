@@ -1,0 +1,82 @@
+package program
+
+import (
+	_ "embed"
+
+	"github.com/zerocam/zerocam/dmabuf"
+	"github.com/zerocam/zerocam/internal/cuda"
+	"github.com/zerocam/zerocam/internal/ffi"
+)
+
+//go:generate ../../scripts/ptx.sh fetch.cu
+//go:embed fetch.ptx
+var fetchPTX string
+
+// upload brings a footprint of a slot to a discrete GPU.
+type upload []func(s cuda.Stream, slot int) error
+
+func (u upload) queue(s cuda.Stream, slot int) error {
+	for _, transfer := range u {
+		if err := transfer(s, slot); err != nil {
+			return stageError(uploadName, err)
+		}
+	}
+	return nil
+}
+
+// newUpload takes one DMA for each buffer, from its first wanted line to its last.
+// A kernel pulls bytes over the bus a tenth slower, so it serves if there are many gaps.
+func (p *Program) newUpload(f footprint) (u upload, err error) {
+	for i, wanted := range f {
+		var lines []uint32
+		for line, isWanted := range wanted {
+			if isWanted {
+				lines = append(lines, uint32(line))
+			}
+		}
+		if len(lines) == 0 {
+			continue
+		}
+		first, end := int(lines[0]), int(lines[len(lines)-1])+1
+		transfer := p.newDMA(i, first*lineSize, min(end*lineSize, len(p.slots[0][i].Bytes())))
+		if 5*len(lines) < 4*(end-first) && p.canFetch() {
+			if transfer, err = p.newFetch(i, lines); err != nil {
+				return nil, err
+			}
+		}
+		u = append(u, transfer)
+	}
+	return u, nil
+}
+
+func (p *Program) wholeUpload() (u upload) {
+	for i, buffer := range p.slots[0] {
+		u = append(u, p.newDMA(i, 0, len(buffer.Bytes())))
+	}
+	return u
+}
+
+func (p *Program) newDMA(buffer, first, end int) func(cuda.Stream, int) error {
+	staging := p.replay.variants[0].input[buffer]
+	return func(s cuda.Stream, slot int) error { return p.slots[slot][buffer].Upload(s, staging, first, end) }
+}
+
+func (p *Program) canFetch() bool {
+	return p.everyBuffer(func(b *dmabuf.Buffer) bool { return b.BusAddress() != 0 && b.BusAddress()%16 == 0 })
+}
+
+func (p *Program) newFetch(buffer int, lines []uint32) (func(cuda.Stream, int) error, error) {
+	b := Builder{program: p, step: new(step)}
+	list := b.Constant(4*len(lines), func(data []byte) { copy(ffi.View[uint32](data), lines) })
+	for _, slot := range p.slots {
+		b.Launch(fetchPTX, "fetch_lines", [2]int{len(lines) * lineSize / 16, 1}, [2]int{256, 1},
+			p.replay.variants[0].input[buffer], slot[buffer].BusAddress(), list, uint32(len(lines)), uint32(len(slot[buffer].Bytes())))
+	}
+	bySlot := make([]func(cuda.Stream) error, len(b.step.launches))
+	for slot, l := range b.step.launches {
+		var err error
+		bySlot[slot], err = l.pack()
+		b.fail(err)
+	}
+	return func(s cuda.Stream, slot int) error { return bySlot[slot](s) }, b.err
+}
