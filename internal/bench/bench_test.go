@@ -1,6 +1,7 @@
 package bench
 
 import (
+	"math"
 	"strings"
 	"testing"
 	"time"
@@ -13,20 +14,28 @@ import (
 	"github.com/zerocam/zerocam/pipeline"
 )
 
+func small(onGPU bool) Options {
+	options := Options{Width: 128, Height: 72, Cameras: []int{1}, Frames: 8, Backend: pipeline.CPU}
+	if onGPU {
+		options.Backend = pipeline.CUDA
+	}
+	return options
+}
+
 func TestTheReportCoversEachKindOfWork(t *testing.T) {
 	gpu.Each(t, func(t *testing.T, onGPU bool) {
-		options, copied := Options{Width: 64, Height: 48, Frames: 5, Backend: pipeline.CPU}, uint64(0)
+		options, copied := small(onGPU), uint64(0)
 		if onGPU {
-			options.Backend, options.Memory, copied = pipeline.CUDA, dmabuf.Copy, (warmUp+5)*64*48*2
+			options.Memory, copied = dmabuf.Copy, 8*128*72*2
 		}
 		report, err := Run(t.Context(), options)
 		testenv.Must(t, err)
-		if len(report.Cases) != 3 || (report.Floor > 0) != onGPU {
+		if len(report.Cases) != 4 || (report.Floor > 0) != onGPU {
 			t.Fatalf("the report is %+v", report)
 		}
 		for i, c := range report.Cases {
-			_, moves := c.Stages["motion"]
-			if c.Median < c.Stages["remap"] || c.P99 < c.Median || c.CPUCopiedBytes != copied || moves != works[i].motion {
+			ordered := 0 < c.Median && c.Median <= c.P99 && c.P99 <= c.Max
+			if !ordered || c.Frames != 8 || c.Total != nil || c.CPUCopiedBytes != copied || (c.Detections >= 1) != works[i].motion {
 				t.Errorf("a case is %+v", c)
 			}
 			if !strings.Contains(report.String(), "\n"+c.Name+" ") {
@@ -36,15 +45,39 @@ func TestTheReportCoversEachKindOfWork(t *testing.T) {
 	})
 }
 
+func TestPacedCamerasAreCountedTogether(t *testing.T) {
+	gpu.Each(t, func(t *testing.T, onGPU bool) {
+		options := small(onGPU)
+		options.Work, options.Cameras, options.FPS, options.Seconds = []string{"remap"}, []int{1, 3}, 200, 0.05
+		report, err := Run(t.Context(), options)
+		testenv.Must(t, err)
+		one, three := report.Cases[0], report.Cases[1]
+		if three.Cameras != 3 || three.Seconds < 0.05 || three.Total == nil || three.Total.Median < three.Median || three.ResidentBytes == 0 {
+			t.Errorf("the case is %+v", three)
+		}
+		if (one.PinnedBytes > 0) != onGPU || three.PinnedBytes != 3*one.PinnedBytes {
+			t.Errorf("one camera pins %d bytes, and three %d", one.PinnedBytes, three.PinnedBytes)
+		}
+	})
+}
+
+func TestTheNextTimeInPhase(t *testing.T) {
+	for now, want := range map[int64]int64{0: 30, 29: 30, 30: 130, 199: 230, 1031: 1130} {
+		if got := nextInPhase(now, 100, 30); got != want {
+			t.Errorf("after %d comes %d, want %d", now, got, want)
+		}
+	}
+}
+
 func TestAModelIsTimedOnAPicture(t *testing.T) {
 	gpu.Both(t, func(t *testing.T) {
 		report, err := Run(t.Context(), Options{
-			Width: 640, Height: 512, Frames: 2, Picture: testenv.SharedFile(t, "photos/astronaut.png"),
+			Width: 640, Height: 512, Cameras: []int{1}, Frames: 2, Picture: testenv.SharedFile(t, "photos/astronaut.png"),
 			Objects: kernels.ObjectsOptions{Model: testenv.SharedFile(t, "models/yunet_n_dynamic.onnx"), Width: 160, Height: 128},
 		})
 		testenv.Must(t, err)
 		for _, c := range report.Cases {
-			if c.Detections != 1 || c.Stages["objects"] == 0 {
+			if c.Detections != 1 {
 				t.Errorf("the picture has one face, but a case is %+v", c)
 			}
 		}
@@ -64,7 +97,20 @@ func TestPercentilesAreNearestRanks(t *testing.T) {
 }
 
 func TestBadOptionsAreRefused(t *testing.T) {
-	for _, options := range []Options{{Width: 64, Height: 48}, {Width: -1, Height: 48, Frames: 1}, {Width: 64, Height: 48, Frames: 1, Backend: "tpu"}} {
+	for _, spoil := range []func(*Options){
+		func(o *Options) { o.Frames = 0 },
+		func(o *Options) { o.Width = -1 },
+		func(o *Options) { o.Backend = "tpu" },
+		func(o *Options) { o.Memory = dmabuf.EGL },
+		func(o *Options) { o.Work = []string{"nothing"} },
+		func(o *Options) { o.Work = []string{"objects"} },
+		func(o *Options) { o.Cameras = []int{1, 0} },
+		func(o *Options) { o.FPS = math.NaN() },
+		func(o *Options) { o.Seconds = -1 },
+		func(o *Options) { o.Threads = -1 },
+	} {
+		options := small(false)
+		spoil(&options)
 		if _, err := Run(t.Context(), options); !fault.IsInput(err) {
 			t.Errorf("%+v gives %v", options, err)
 		}

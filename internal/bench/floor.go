@@ -5,8 +5,9 @@ import (
 	"time"
 
 	"github.com/zerocam/zerocam/internal/cuda"
-	"github.com/zerocam/zerocam/internal/pixfmt"
 )
+
+const floorUploads = 300
 
 // floor measures F with bare driver calls: the host's clock around one upload
 // from pinned memory and the wait for it, over a ring like the camera's.
@@ -20,15 +21,14 @@ func (b *bench) floor() (gpuName string, micros float64, err error) {
 	if err != nil {
 		return "", 0, err
 	}
-	size := pixfmt.BufferSizes(b.layout)[0]
 	ring := make([][]byte, ringSize)
 	for i := range ring {
-		if ring[i], _, err = gpu.AllocHost(size); err != nil {
+		if ring[i], _, err = gpu.AllocHost(len(b.frames[i])); err != nil {
 			return "", 0, err
 		}
-		b.draw(uint64(i), ring[i:i+1])
+		copy(ring[i], b.frames[i])
 	}
-	times := make([]time.Duration, warmUp+b.Frames)
+	times := make([]time.Duration, warmUp+floorUploads)
 	if err := gpu.Do(func() error { return timeUploads(gpu, ring, times) }); err != nil {
 		return "", 0, err
 	}

@@ -9,6 +9,19 @@ import (
 	"github.com/zerocam/zerocam/internal/virtual/demo"
 )
 
+// drawFrames returns a different frame for each slot of a ring.
+func drawFrames(layout pixfmt.Layout, picture string) (frames [ringSize][]byte, err error) {
+	draw, err := newPainter(layout, picture)
+	if err != nil {
+		return frames, err
+	}
+	for n := range frames {
+		frames[n] = make([]byte, pixfmt.BufferSizes(layout)[0])
+		draw(uint64(n), frames[n:n+1])
+	}
+	return frames, nil
+}
+
 // newPainter returns what draws frame n of the ring: the demo scene, or else a picture.
 func newPainter(layout pixfmt.Layout, picture string) (func(n uint64, buffers [][]byte), error) {
 	if picture == "" {

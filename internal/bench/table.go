@@ -6,29 +6,57 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"text/tabwriter"
 )
 
-// String formats the report as a table.
+const megabyte = 1e6
+
+// String formats the report as two tables: times, and what they cost.
 func (r Report) String() string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "%dx%d %s on %s, %d frames back to back, from dequeue to done, in microseconds\n",
-		r.Width, r.Height, r.Format, cmp.Or(r.GPU, "the CPU"), r.Frames)
+	pace := "back to back"
+	if r.FPS > 0 {
+		pace = fmt.Sprintf("paced at %v fps", r.FPS)
+	}
+	fmt.Fprintf(&out, "%dx%d %s on %s, %s, from dequeue to done, in microseconds\n",
+		r.Width, r.Height, r.Format, cmp.Or(r.GPU, fmt.Sprintf("the CPU (threads: %d)", r.Threads)), pace)
 	if r.Floor > 0 {
 		fmt.Fprintf(&out, "F, one DMA of the frame from pinned memory: %.1f\n", r.Floor)
 	}
-	const row = "%-15s %-7s %9s %9s %7s %12s %6s  %s\n"
-	fmt.Fprintf(&out, "\n"+row, "work", "route", "p50", "p99", "p50/F", "CPU-copied", "boxes", "stages (p50)")
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	fmt.Fprint(table, "\nwork\tcameras\tp50\tp99\tmax\tp50/F\ttotal p99\tboxes\tstages (p50)\n")
 	for _, c := range r.Cases {
-		floors := "-"
-		if c.Floors > 0 {
-			floors = fmt.Sprintf("%.2f", c.Floors)
-		}
-		var stages []string
-		for _, name := range slices.Sorted(maps.Keys(c.Stages)) {
-			stages = append(stages, fmt.Sprintf("%s %.1f", name, c.Stages[name]))
-		}
-		fmt.Fprintf(&out, row, c.Name, c.Route, fmt.Sprintf("%.1f", c.Median), fmt.Sprintf("%.1f", c.P99), floors,
-			fmt.Sprintf("%d B", c.CPUCopiedBytes), fmt.Sprintf("%.1f", c.Detections), strings.Join(stages, ", "))
+		total := cmp.Or(c.Total, &Times{})
+		fmt.Fprintf(table, "%s\t%d\t%.1f\t%.1f\t%.1f\t%s\t%s\t%.1f\t%s\n", c.Name, c.Cameras, c.Median, c.P99, c.Max,
+			ifKnown("%.2f", c.Floors), ifKnown("%.1f", total.P99), c.Detections, listStages(c.Stages))
 	}
+	fmt.Fprint(table, "\nwork\tcameras\tframes\tdropped\tframes/s\tframes/F\tCPU\tresident\tpinned\tGPU\troute\tCPU-copied\n")
+	for _, c := range r.Cases {
+		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%.0f\t%s\t%.1f%%\t%.1f MB\t%s\t%s\t%s\t%d B\n", c.Name, c.Cameras, c.Frames, c.Dropped,
+			c.Rate, ifKnown("%.2f", c.PerFloor), 100*c.Cores, float64(c.ResidentBytes)/megabyte,
+			ifKnown("%.1f MB", float64(c.PinnedBytes)/megabyte), ifKnown("%.1f MB", float64(c.GPUBytes)/megabyte), c.Route, c.CPUCopiedBytes)
+	}
+	_ = table.Flush() // a Builder does not fail
 	return out.String()
+}
+
+func ifKnown(format string, value float64) string {
+	if value == 0 {
+		return "-"
+	}
+	return fmt.Sprintf(format, value)
+}
+
+func listStages(times map[string]float64) string {
+	var stages []string
+	for _, name := range slices.Sorted(maps.Keys(times)) {
+		stages = append(stages, fmt.Sprintf("%s %.1f", name, times[name]))
+	}
+	return strings.Join(stages, ", ")
+}
+
+// String formats the figures as lines of text.
+func (s Startup) String() string {
+	return fmt.Sprintf("zerocam run on %s, one %dx%d camera, remap+motion\nstart to first result: %.3f s\nresident memory: %.1f MB\n",
+		s.Backend, s.Width, s.Height, s.Seconds, float64(s.ResidentBytes)/megabyte)
 }

@@ -1,0 +1,60 @@
+package bench
+
+import (
+	"github.com/zerocam/zerocam/dmabuf"
+	"github.com/zerocam/zerocam/pipeline"
+)
+
+// Report holds the figures of one run. Times are in microseconds.
+type Report struct {
+	Backend pipeline.Backend `json:"backend"`
+	GPU     string           `json:"gpu,omitempty"`
+	Threads int              `json:"threads"`
+	Width   int              `json:"width"`
+	Height  int              `json:"height"`
+	Format  string           `json:"format"`
+	FPS     float64          `json:"fps,omitempty"`
+	// Floor is F, the median time of one DMA of the frame from pinned memory.
+	Floor float64 `json:"floor_us,omitempty"`
+	Cases []Case  `json:"cases"`
+}
+
+// Case holds the figures of one kind of work, over all its cameras.
+type Case struct {
+	Name    string       `json:"name"`
+	Cameras int          `json:"cameras"`
+	Route   dmabuf.Route `json:"route"`
+	Frames  int          `json:"frames"`
+	Dropped uint64       `json:"dropped"`
+	Seconds float64      `json:"seconds"`
+	// Times runs from dequeue to done. Total, of paced cameras, runs from the
+	// frame's timestamp, and so includes waking up.
+	Times
+	Total  *Times  `json:"total,omitempty"`
+	Floors float64 `json:"p50_over_floor,omitempty"`
+	// Stages is taken from the frames that carry their stages' times.
+	Stages map[string]float64 `json:"stages_p50_us"`
+
+	Rate     float64 `json:"frames_per_second"`
+	PerFloor float64 `json:"frames_per_floor,omitempty"`
+	// Cores is the whole process's CPU time over the time that passed.
+	Cores          float64 `json:"cpu_cores"`
+	ResidentBytes  int64   `json:"resident_bytes"`
+	PinnedBytes    int64   `json:"pinned_bytes"`
+	GPUBytes       int64   `json:"gpu_bytes"`
+	CPUCopiedBytes uint64  `json:"cpu_copied_bytes"`
+	Detections     float64 `json:"detections_per_frame"`
+
+	backend pipeline.Backend
+}
+
+// Times summarises a latency.
+type Times struct {
+	Median float64 `json:"p50_us"`
+	P99    float64 `json:"p99_us"`
+	Max    float64 `json:"max_us"`
+}
+
+func (c *Case) relateTo(floor float64) {
+	c.Floors, c.PerFloor = c.Median/floor, c.Rate*floor/1e6
+}

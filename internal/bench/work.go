@@ -1,0 +1,71 @@
+package bench
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/zerocam/zerocam/internal/virtual/demo"
+	"github.com/zerocam/zerocam/kernels"
+)
+
+// work is what is done with each frame.
+type work struct {
+	name                           string
+	remap, motion, objects, pixels bool
+}
+
+var works = []work{
+	{name: "remap", remap: true},
+	{name: "remap+download", remap: true, pixels: true},
+	{name: "remap+motion", remap: true, motion: true},
+	{name: "motion", motion: true},
+	{name: "objects", objects: true},
+	{name: "remap+objects", remap: true, objects: true},
+}
+
+// WorkNames lists the values of [Options.Work].
+func WorkNames() string {
+	var names []string
+	for _, w := range works {
+		names = append(names, w.name)
+	}
+	return strings.Join(names, ", ")
+}
+
+func (o Options) works() (chosen []work, err error) {
+	hasModel := o.Objects.Model != ""
+	if len(o.Work) == 0 {
+		return slices.DeleteFunc(slices.Clone(works), func(w work) bool { return w.objects != hasModel }), nil
+	}
+	for _, name := range o.Work {
+		i := slices.IndexFunc(works, func(w work) bool { return w.name == name })
+		if i < 0 {
+			return nil, fmt.Errorf("--work: %q is none of %s", name, WorkNames())
+		}
+		if works[i].objects && !hasModel {
+			return nil, fmt.Errorf("--work: %s needs --model", name)
+		}
+		chosen = append(chosen, works[i])
+	}
+	return chosen, nil
+}
+
+func (b *bench) stages(w work) (stages []kernels.Stage, err error) {
+	add := func(stage kernels.Stage, stageErr error) {
+		stages, err = append(stages, stage), errors.Join(err, stageErr)
+	}
+	if lens := demo.LensFor(b.Width, b.Height); w.remap {
+		add(kernels.Remap(kernels.RemapOptions{
+			Lens: &kernels.Lens{FX: lens.FX, FY: lens.FY, CX: lens.CX, CY: lens.CY, Distortion: lens.Distortion[:]},
+		}))
+	}
+	if w.motion {
+		add(kernels.Motion(kernels.MotionOptions{}))
+	}
+	if w.objects {
+		add(kernels.Objects(b.Objects))
+	}
+	return stages, err
+}
