@@ -3,6 +3,7 @@ package capture
 import (
 	"cmp"
 	"errors"
+	"fmt"
 
 	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/device"
@@ -51,6 +52,8 @@ func (s settings) check() error {
 		return errors.New("a camera needs either a source or a function that paints it")
 	case s.Buffers < minBuffers || s.Buffers > maxBuffers:
 		return errors.New("the number of buffers must be from 2 to 32")
+	case s.Wait != "" && s.Wait != Spin && s.Wait != Block:
+		return fmt.Errorf("%q is no way to wait; use spin or block", s.Wait)
 	case s.v4l2 && (s.Loop || s.Realtime):
 		return errors.New("loop and realtime are for files, not for a device")
 	case !s.v4l2 && len(s.Controls) > 0:

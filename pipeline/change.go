@@ -46,6 +46,11 @@ func (p *Pipeline) Apply(change Change) error {
 	if err != nil {
 		return fault.Input(err)
 	}
+	defer func() {
+		if err := p.releaseGPUs(*p.workers.Load()); err != nil {
+			p.config.Log.Warn("a GPU was not released cleanly", zap.Error(err))
+		}
+	}()
 	if err = p.openCameras(s); err == nil {
 		err = p.exchangeOutputs(change)
 	}
@@ -95,6 +100,9 @@ func (p *Pipeline) planShift(change Change) (*shift, error) {
 }
 
 func (p *Pipeline) openCameras(s *shift) error {
+	if err := p.holdGPUs(s.opening); err != nil {
+		return err
+	}
 	prepare := func(w *worker) error { return w.prepare(p.ctx) }
 	devices, others := splitDevices(s.opening)
 	if err := each(others, prepare); err != nil || len(devices) == 0 {

@@ -123,7 +123,7 @@ func (w *worker) compute(frame *capture.Frame, e *envelope) error {
 	e.result = Result{
 		Host: w.host, Camera: w.camera.Name, Epoch: w.epoch, Sequence: frame.Sequence,
 		CaptureNanos: captured, Time: clock.Wall(captured),
-		Width: width, Height: height, Intrinsics: w.program.Output().Intrinsics, FPS: w.info.FPS, Live: w.info.Live, Backend: w.backend, Route: w.info.Route,
+		Width: width, Height: height, Intrinsics: w.program.Output().Intrinsics, FPS: w.info.FPS, Live: w.info.Live, Backend: w.backend, GPU: w.camera.Capture.GPU, Route: w.info.Route,
 		Dropped:        frame.Lost.Driver + frame.Lost.Stale + frame.Lost.Corrupt,
 		CPUCopiedBytes: frame.Copied, Latency: latency, Detections: detections,
 		Skipped: w.program.AppendSkipped(e.result.Skipped[:0]),

@@ -25,7 +25,7 @@ import (
 // Pipeline is a set of open cameras. Call New, Run once, and Close.
 type Pipeline struct {
 	config Config
-	gpu    *cuda.Context // keeps the context alive between a camera's epochs
+	gpus   map[int]*cuda.Context // by their index
 
 	// The lists are replaced whole, so that readers need no lock.
 	workers atomic.Pointer[[]*worker]
@@ -60,8 +60,8 @@ func New(ctx context.Context, config Config) (*Pipeline, error) {
 			return nil, fmt.Errorf("reading the host name: %w", err)
 		}
 	}
-	p := &Pipeline{config: config, brake: newBrake(), epochs: map[string]int{}, begun: make(chan struct{}), stopped: make(chan struct{}, 1)}
-	if p.gpu, err = openBackend(&p.config); err != nil {
+	p := &Pipeline{config: config, gpus: map[int]*cuda.Context{}, brake: newBrake(), epochs: map[string]int{}, begun: make(chan struct{}), stopped: make(chan struct{}, 1)}
+	if err := openBackend(&p.config); err != nil {
 		return nil, err
 	}
 	var workers []*worker
@@ -70,6 +70,9 @@ func New(ctx context.Context, config Config) (*Pipeline, error) {
 	}
 	p.workers.Store(&workers)
 	p.queues.Store(new([]*queue))
+	if err := p.holdGPUs(workers); err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
 	if err := each(workers, func(w *worker) error { return w.prepare(ctx) }); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
@@ -193,6 +196,7 @@ func each(workers []*worker, do func(*worker) error) error {
 func (p *Pipeline) Stats() (stats Stats) {
 	for _, w := range *p.workers.Load() {
 		camera := w.meter.snapshot()
+		camera.GPU = w.camera.Capture.GPU
 		camera.Busy = max(w.frameWork.duration(), w.hostWork.duration())
 		camera.Zones, camera.Lines = w.follower.counts()
 		stats.Cameras = append(stats.Cameras, camera)
@@ -203,7 +207,7 @@ func (p *Pipeline) Stats() (stats Stats) {
 	return stats
 }
 
-// Close frees the cameras and the GPU. Run must have returned.
+// Close frees the cameras and the GPUs. Run must have returned.
 func (p *Pipeline) Close() error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -211,9 +215,5 @@ func (p *Pipeline) Close() error {
 		close(p.begun)
 	}
 	p.over = true
-	err := each(*p.workers.Load(), (*worker).closeEpoch)
-	if p.gpu != nil {
-		err = errors.Join(err, p.gpu.Close())
-	}
-	return err
+	return errors.Join(each(*p.workers.Load(), (*worker).closeEpoch), p.releaseGPUs(nil))
 }

@@ -28,7 +28,9 @@ type Result struct {
 	// Live is false for a source that waits for the sinks, such as a file.
 	Live    bool
 	Backend Backend
-	Route   dmabuf.Route
+	// GPU is the index of the camera's GPU, on the backend [CUDA].
+	GPU   int
+	Route dmabuf.Route
 	// Dropped is the number of this camera's frames that were lost, before or in the
 	// sink's queue, since the sink's previous result from it.
 	Dropped uint64

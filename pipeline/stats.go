@@ -29,7 +29,9 @@ const (
 type CameraStats struct {
 	Name    string
 	Backend Backend
-	State   State
+	// GPU is the index of the camera's GPU, on the backend [CUDA].
+	GPU   int
+	State State
 	// Problem is why the camera is waited for, or has failed.
 	Problem error
 	// Busy is how long the stages have been at their current frame. It is 0 while

@@ -32,9 +32,15 @@ const smallDemo = "{name: door, source: demo, width: 64, realtime: false}"
 
 func TestDoctorSaysWhichRoutesWorkAndWhyTheOthersDoNot(t *testing.T) {
 	gpu.Quirks(t, "stale-mapping")
-	checkDoctor(t, smallDemo, 0, "GPU +driver double, CUDA 12.0", `Camera "door" at demo`, "mode .*format: YUYV.*size: 64x36",
+	checkDoctor(t, smallDemo, 0, "GPU 0 +driver double, CUDA 12.0", `Camera "door" at demo`, "mode .*format: YUYV.*size: 64x36",
 		"cpu +works: 20 frames", "nvbuf +FAILS: .*libnvbufsurface", "mapped +FAILS: self-check: .*see different bytes",
 		"pinned +works: 20 frames, 0 bytes of each", "copy +works: 20 frames, 4608 bytes of each", "auto +takes pinned")
+}
+
+func TestDoctorTriesEachCameraOnItsGPU(t *testing.T) {
+	gpu.Quirks(t, "two-gpus", "first-gpu-taken")
+	checkDoctor(t, "{name: door, source: demo, width: 64, realtime: false, gpu: 1}", 0, "GPU 0 +driver double.*\n +FAILS: cuDevicePrimaryCtxRetain",
+		"GPU 1 +second double.*\n +EGL +yes", "cpu +works", "mapped +works", "as configured +takes mapped")
 }
 
 func TestDoctorWithoutAGPU(t *testing.T) {

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/zerocam/zerocam/internal/testenv"
+	"github.com/zerocam/zerocam/internal/testenv/gpu"
 )
 
 // reload returns the status that follows.
@@ -140,6 +141,24 @@ func TestDeletedOutputsComeBack(t *testing.T) {
 		}
 		u.hear("its socket was deleted")
 		u.reload(config)
+	}
+	u.stop()
+}
+
+func TestAReloadMovesACameraToAnotherGPU(t *testing.T) {
+	config := func(keys string) string {
+		return "cameras: [{name: door, source: demo, width: 64}, {name: yard, source: demo, width: 32, " + keys + "}]\nsinks: [jsonl: {path: all}]\n"
+	}
+	u := newUnit(t)
+	gpu.Quirks(t, "two-gpus")
+	u.start(config("gpu: 0"), "LD_LIBRARY_PATH="+gpu.DoubleDir(t))
+	u.hear("^READY=1")
+	for epoch, keys := range []string{"gpu: 0", "gpu: 1", "gpu: 1, wait: block"} {
+		u.reload(config(keys))
+		u.awaitEpochs("all", map[string]string{"door": "0:64", "yard": fmt.Sprint(epoch, ":32")})
+	}
+	if status := u.reload(config("gpu: 2")); !strings.Contains(status, "there is no GPU 2") {
+		t.Errorf("the status is %q", status)
 	}
 	u.stop()
 }

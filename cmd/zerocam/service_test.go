@@ -111,9 +111,20 @@ func TestAnAbsentCameraKeepsTheWatchdogFed(t *testing.T) {
 }
 
 func TestAHungGPUStarvesTheWatchdog(t *testing.T) {
+	for name, keys := range map[string]string{"spin": "", "poll": ", gpu: 1", "block": ", wait: block"} {
+		t.Run(name, func(t *testing.T) {
+			if name == "poll" {
+				gpu.Quirks(t, "blocking-context", "two-gpus", "first-gpu-taken")
+			}
+			checkHangStarvesTheWatchdog(t, keys)
+		})
+	}
+}
+
+func checkHangStarvesTheWatchdog(t *testing.T, keys string) {
 	u := newUnit(t)
 	gpu.Hang(t, u.path("hang"))
-	u.start(`{sinks: [], cameras: [{name: door, source: demo, width: 64}]}`, "LD_LIBRARY_PATH="+gpu.DoubleDir(t))
+	u.start(`{sinks: [], cameras: [{name: door, source: demo, width: 64`+keys+`}]}`, "LD_LIBRARY_PATH="+gpu.DoubleDir(t))
 	u.hear(`^STATUS=1/1 cameras on cuda: door \(mapped, \d+ fps`)
 	u.hear("^WATCHDOG=1$")
 	u.put("hang", "")

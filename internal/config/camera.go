@@ -28,6 +28,8 @@ type camera struct {
 	Sensor      *sensor           `key:"sensor"`
 	Memory      dmabuf.Route      `key:"memory" default:"auto" oneof:"auto egl nvbuf mapped pinned copy"`
 	ZeroCopy    string            `key:"zero_copy" oneof:"prefer require"`
+	GPU         int               `key:"gpu" default:"0" min:"0" max:"255"`
+	Wait        capture.Wait      `key:"wait" default:"spin" oneof:"spin block"`
 	Buffers     int               `key:"buffers" min:"2" max:"32"`
 	Realtime    *bool             `key:"realtime"`
 	Loop        bool              `key:"loop" default:"false"`
@@ -60,6 +62,7 @@ func (cam camera) build(c *checker, at schema.Path) pipeline.Camera {
 	// that can name their own lines.
 	layout := c.checkSource(at, config)
 	config.Memory, config.RequireZeroCopy = cam.Memory, cam.checkRoute(c, at)
+	config.GPU, config.Wait = cam.GPU, cam.Wait
 	if config.Controls = cam.Controls; config.Source != "" && !v4l2.IsDevice(config.Source) {
 		c.refuse(at, "is for devices; remove it, as a file or the demo has none", "controls")
 	}

@@ -45,6 +45,8 @@ var sourceFlags = []keyFlag{
 	{name: "loop", key: flagCamera + ".loop", usage: "start a file again at its end", toggle: true},
 	{name: "realtime", key: flagCamera + ".realtime", usage: "play a file at its frame rate (default true for demo)", toggle: true},
 	{name: "memory", key: flagCamera + ".memory", usage: "the `ROUTE` to the GPU: auto, egl, nvbuf, mapped, pinned or copy"},
+	{name: "gpu", key: flagCamera + ".gpu", usage: "the `INDEX` of the GPU, as CUDA counts them (default 0)"},
+	{name: "wait", key: flagCamera + ".wait", usage: "the `WAY` to wait for the GPU: spin, or block for less CPU (default spin)"},
 	{name: "listen", key: httpKey + ".listen", usage: "serve the web page at this `ADDRESS` (default 127.0.0.1:8080 without --source)"},
 	{name: "images", key: "sinks[1].images.dir", usage: "also save each frame as a PNG in `DIR`"},
 }

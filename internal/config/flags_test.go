@@ -28,20 +28,20 @@ func TestFlagsMakeOneCamera(t *testing.T) {
 		name, stages, sinks string
 		capture             capture.Config
 	}{
-		"": {"demo", "remap motion", "http jsonl (stdout)", capture.Config{Source: "demo", Memory: "auto", Realtime: true}},
+		"": {"demo", "remap motion", "http jsonl (stdout)", capture.Config{Source: "demo", Memory: "auto", Wait: "spin", Realtime: true}},
 		"--width 50 --height 90 --realtime=false --images out": {
 			"demo", "remap motion", "http jsonl (stdout) images (out)",
-			capture.Config{Source: "demo", Width: 50, Height: 90, Memory: "auto"},
+			capture.Config{Source: "demo", Width: 50, Height: 90, Memory: "auto", Wait: "spin"},
 		},
-		"--source still.png --calibration lens.yaml --lens-model plumb_bob --loop --fps 5 --format nv12 --memory egl": {
+		"--source still.png --calibration lens.yaml --lens-model plumb_bob --loop --fps 5 --format nv12 --memory egl --gpu 2 --wait block": {
 			"still", "remap motion", "jsonl (stdout)",
-			capture.Config{Source: "still.png", FPS: 5, Format: "NV12", Loop: true, Memory: "egl"},
+			capture.Config{Source: "still.png", FPS: 5, Format: "NV12", Loop: true, Memory: "egl", GPU: 2, Wait: "block"},
 		},
 		"--source bus:usb-00:14.0-2": {
-			"bus:usb-00:14.0-2", "motion", "jsonl (stdout)", capture.Config{Source: "bus:usb-00:14.0-2", Memory: "auto"},
+			"bus:usb-00:14.0-2", "motion", "jsonl (stdout)", capture.Config{Source: "bus:usb-00:14.0-2", Memory: "auto", Wait: "spin"},
 		},
 		"--source /dev/v4l/by-path/pci-14.0-video": {
-			"pci-14.0-video", "motion", "jsonl (stdout)", capture.Config{Source: "/dev/v4l/by-path/pci-14.0-video", Memory: "auto"},
+			"pci-14.0-video", "motion", "jsonl (stdout)", capture.Config{Source: "/dev/v4l/by-path/pci-14.0-video", Memory: "auto", Wait: "spin"},
 		},
 	} {
 		plan, err := fromArgs(t, args)
@@ -80,18 +80,20 @@ func TestMistakesNameTheFlag(t *testing.T) {
 		"--frames 0 --width wide --backend cdua": {
 			"--frames: must be", "--width: expected a number", `--backend: unknown value "cdua"; did you mean "cuda"?`,
 		},
-		"--source=":                         {"--source: is empty"},
-		"--source absent.png":               {"--source: absent.png"},
-		"--source /dev/video99 --loop":      {"--loop: is for files"},
-		"--backend cpu --memory copy":       {"--memory: copy is a route to the GPU"},
-		"--lens-model fisheye":              {"--lens-model: names the lens model of a calibration"},
-		"--calibration junk.txt":            {"--calibration: junk.txt"},
-		"--calibration lens.yaml":           {"--calibration: "},
-		"--images junk.txt":                 {"--images: cannot be written"},
-		"--config=":                         {"--config: is empty"},
-		"-c c.yaml --fps 5 --log-level all": {"--log-level: unknown value", "--fps: cannot be used with --config"},
-		"-c c.yaml --backend cpu --loop":    {"--loop: cannot be used", "c.yaml:1: cameras[0].memory: egl is a route"},
-		"-c absent.yaml --loop":             {"--loop: cannot be used", "absent.yaml: no such file"},
+		"--source=":                          {"--source: is empty"},
+		"--source absent.png":                {"--source: absent.png"},
+		"--source /dev/video99 --loop":       {"--loop: is for files"},
+		"--backend cpu --memory copy":        {"--memory: copy is a route to the GPU"},
+		"--backend cpu --gpu 1 --wait block": {"--gpu: names a GPU", "--wait: block is a way"},
+		"--gpu -1 --wait sleep":              {"--gpu: must be", "--wait: unknown value"},
+		"--lens-model fisheye":               {"--lens-model: names the lens model of a calibration"},
+		"--calibration junk.txt":             {"--calibration: junk.txt"},
+		"--calibration lens.yaml":            {"--calibration: "},
+		"--images junk.txt":                  {"--images: cannot be written"},
+		"--config=":                          {"--config: is empty"},
+		"-c c.yaml --fps 5 --log-level all":  {"--log-level: unknown value", "--fps: cannot be used with --config"},
+		"-c c.yaml --backend cpu --loop":     {"--loop: cannot be used", "c.yaml:1: cameras[0].memory: egl is a route"},
+		"-c absent.yaml --loop":              {"--loop: cannot be used", "absent.yaml: no such file"},
 	} {
 		_, err := fromArgs(t, args)
 		checkMistakes(t, args, err, want...)

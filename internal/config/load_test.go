@@ -111,7 +111,7 @@ cameras:
 	}
 	first := capture.Config{
 		Source: "etc/../clip.raw", Width: 64, Height: 48, FPS: 29.97, Format: "GREY", ColorMatrix: "bt709",
-		ColorRange: "limited", Memory: "pinned", Buffers: 6, Realtime: true, Loop: true, RequireZeroCopy: true,
+		ColorRange: "limited", Memory: "pinned", Wait: capture.Spin, Buffers: 6, Realtime: true, Loop: true, RequireZeroCopy: true,
 	}
 	second := first
 	second.Memory, second.RequireZeroCopy = "copy", false
@@ -120,8 +120,8 @@ cameras:
 	want := pipeline.Config{Backend: pipeline.CUDA, PlainLaunches: true, Cameras: []pipeline.Camera{
 		{Name: "007", Reconnect: true, Capture: first, Stages: []kernels.Stage{remapStage, motionStage}},
 		{Name: "b", Reconnect: true, Capture: second},
-		{Name: "c", Reconnect: true, Capture: capture.Config{Source: "demo", Memory: "auto", Realtime: true, RequireZeroCopy: true}},
-		{Name: "d", Reconnect: true, Capture: capture.Config{Source: "/dev/v4l/by-id/absent", Memory: "auto", RequireZeroCopy: true}},
+		{Name: "c", Reconnect: true, Capture: capture.Config{Source: "demo", Memory: "auto", Wait: capture.Spin, Realtime: true, RequireZeroCopy: true}},
+		{Name: "d", Reconnect: true, Capture: capture.Config{Source: "/dev/v4l/by-id/absent", Memory: "auto", Wait: capture.Spin, RequireZeroCopy: true}},
 	}}
 	if diff := cmp.Diff(want, plan.Pipeline, byName); diff != "" {
 		t.Error(diff)

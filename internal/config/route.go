@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/zerocam/zerocam/capture"
 	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/config/schema"
 	"github.com/zerocam/zerocam/pipeline"
@@ -15,7 +16,7 @@ const (
 	requireNeedsGPU = "require needs a GPU, but the backend is cpu; use prefer, or backend auto or cuda"
 )
 
-// checkRoute holds the camera's route against the backend, and reports whether
+// checkRoute holds the camera's route and GPU against the backend, and reports whether
 // the camera requires zero copy.
 func (cam camera) checkRoute(c *checker, at schema.Path) (require bool) {
 	require = c.Sound(at.Key(zeroCopyKey)) && cmp.Or(cam.ZeroCopy, c.settings.ZeroCopy) == zeroCopyRequire
@@ -25,6 +26,12 @@ func (cam camera) checkRoute(c *checker, at schema.Path) (require bool) {
 	}
 	if onCPU && cam.Memory != "" && cam.Memory != dmabuf.Auto {
 		c.Addf(at.Key("memory"), "%s is a route to the GPU, but the backend is cpu; use auto, or backend cuda", cam.Memory)
+	}
+	if onCPU && cam.GPU != 0 {
+		c.Addf(at.Key("gpu"), "names a GPU, but the backend is cpu; remove it, or use backend cuda")
+	}
+	if onCPU && cam.Wait == capture.Block {
+		c.Addf(at.Key("wait"), "block is a way to wait for the GPU, but the backend is cpu; remove it, or use backend cuda")
 	}
 	if require && cam.Memory == dmabuf.Copy {
 		c.Addf(at.Key("memory"), "copy contradicts zero_copy: require; choose another route, or zero_copy: prefer")

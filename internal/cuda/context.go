@@ -43,9 +43,15 @@ func (c *Context) Index() int { return c.index }
 // Do runs work on one thread, with the context current. It may be nested, but
 // work must not use a context on another GPU, which would stay current.
 func (c *Context) Do(work func() error) error {
+	defer c.entered.Store(c.entered.Swap(clock.Now()))
+	return c.DoUnwatched(work)
+}
+
+// DoUnwatched is Do for work that may take minutes, which [Busy] leaves out.
+// Several goroutines may call it at once.
+func (c *Context) DoUnwatched(work func() error) error {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	defer c.entered.Store(c.entered.Swap(clock.Now()))
 	if err := cuCtxSetCurrent.call(c.handle); err != nil {
 		return err
 	}

@@ -53,7 +53,7 @@ func describe(f *function, code uint32) string {
 	return ffi.GoString(text)
 }
 
-// IsFatal reports whether err has ruined the context that all cameras share.
+// IsFatal reports whether err has ruined CUDA for the whole process.
 func IsFatal(err error) bool {
 	e, ok := errors.AsType[*Error](err)
 	return ok && e.fatal()

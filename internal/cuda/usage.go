@@ -20,7 +20,7 @@ var (
 // many of them it still holds.
 func Handles() (total, held int64) { return created.Load(), alive.Load() }
 
-// Memory returns how many bytes the contexts hold on the GPU, and how many they
+// Memory returns how many bytes the contexts hold on all GPUs, and how many they
 // have pinned on the host. The driver's own are not among them.
 func Memory() (device, pinned int64) { return deviceBytes.Load(), pinnedBytes.Load() }
 
@@ -35,12 +35,15 @@ func (c *Context) count(total *atomic.Int64, size int) {
 	}
 }
 
-// Busy returns for how long the oldest unfinished work has been in the driver.
-func Busy() (longest time.Duration) {
-	for c := range open.Range {
-		if entered := c.(*Context).entered.Load(); entered != 0 {
-			longest = max(longest, time.Duration(clock.Now()-entered))
+// Busy returns for how long the oldest unfinished work has been in the driver,
+// and on which GPU.
+func Busy() (longest time.Duration, gpu int) {
+	for key := range open.Range {
+		c := key.(*Context)
+		entered := c.entered.Load()
+		if busy := time.Duration(clock.Now() - entered); entered != 0 && busy > longest {
+			longest, gpu = busy, c.index
 		}
 	}
-	return longest
+	return longest, gpu
 }

@@ -1,7 +1,6 @@
 package doctor
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -79,30 +78,45 @@ func onnxRuntime() fact {
 	return fact{"ONNX Runtime", fmt.Sprintf("%s, providers: %s", library.Version, strings.Join(library.Providers, ", "))}
 }
 
-// gpuFacts fails if the machine has a GPU that cannot be used.
+// gpuFacts fails if the machine has GPUs, and none can be used.
 func gpuFacts() ([]fact, error) {
 	turbo, err := turbojpeg.New()
 	if err == nil {
 		err = turbo.Close()
 	}
 	jpeg := fact{"libjpeg-turbo", presence(err)}
-	gpu, err := cuda.Open(0)
-	if err != nil {
-		facts := []fact{{noGPU, err.Error()}, jpeg, onnxRuntime()}
+	devices, err := cuda.Devices()
+	var facts []fact
+	usable := -1
+	for i, device := range devices {
+		about := fmt.Sprintf("%s, CUDA %d.%d, integrated: %t, registers host memory: %t, graphs: %t",
+			device.Name, device.Version/1000, device.Version%1000/10, device.Integrated, device.HostRegister, cuda.HasGraphs())
+		if err = tryGPU(i); err != nil {
+			about += "\nFAILS: " + err.Error()
+		} else if usable < 0 {
+			usable = i
+		}
+		_, eglErr := egl.Open(i)
+		facts = append(facts, fact{fmt.Sprint("GPU ", i), about}, fact{"EGL", presence(eglErr)})
+	}
+	if usable < 0 {
+		facts := []fact{{noGPU, fmt.Sprint(err)}, jpeg, onnxRuntime()}
 		if cuda.IsAbsent(err) && !cuda.Expected() {
 			return facts, nil
 		}
 		return facts, errors.New("the machine has an NVIDIA GPU, but CUDA does not start; check its driver")
 	}
-	device, err := gpu.Device()
-	decoder, decoderErr := nvjpeg.NewDecoder(0, false)
-	if decoderErr == nil {
-		decoderErr = decoder.Close()
+	decoder, err := nvjpeg.NewDecoder(usable, false)
+	if err == nil {
+		err = decoder.Close()
 	}
-	_, eglErr := egl.Open(0)
-	return []fact{
-		{"GPU", fmt.Sprintf("%s, CUDA %d.%d, integrated: %t, registers host memory: %t, graphs: %t",
-			device.Name, device.Version/1000, device.Version%1000/10, device.Integrated, device.HostRegister, cuda.HasGraphs())},
-		{"EGL", presence(eglErr)}, {"NvBufSurface", presence(nvbuf.Open())}, {"nvJPEG", presence(decoderErr)}, jpeg, onnxRuntime(),
-	}, cmp.Or(err, gpu.Close())
+	return append(facts, fact{"NvBufSurface", presence(nvbuf.Open())}, fact{"nvJPEG", presence(err)}, jpeg, onnxRuntime()), nil
+}
+
+func tryGPU(index int) error {
+	gpu, err := cuda.Open(index)
+	if err != nil {
+		return err
+	}
+	return gpu.Close()
 }

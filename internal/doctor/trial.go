@@ -87,7 +87,7 @@ func (t trial) settings() (pipeline.Config, error) {
 	camera.Capture.PreferredSize, camera.Stages = program.SuitedSize(camera.Stages), []kernels.Stage{convert}
 	settings.Backend, camera.Capture.Memory, camera.Capture.RequireZeroCopy = pipeline.CUDA, t.Route, false
 	if t.Route == dmabuf.CPU {
-		settings.Backend = pipeline.CPU
+		settings.Backend, camera.Capture.GPU = pipeline.CPU, 0
 	}
 	return settings, err
 }

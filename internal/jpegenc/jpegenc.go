@@ -20,18 +20,20 @@ type Encoder struct {
 	quality int
 	log     *zap.Logger
 	canvas  image.RGBA
-	gpu     *nvjpeg.Encoder
-	cpuOnly bool // nvJPEG is absent, or has failed
+	gpus    map[int]*nvjpeg.Encoder // an image is encoded on its camera's GPU
+	cpuOnly bool                    // nvJPEG is absent, or has failed
 }
 
 // New returns an encoder for a quality from 1 to 100. It holds nothing until it
 // is first used.
-func New(quality int, log *zap.Logger) *Encoder { return &Encoder{quality: quality, log: log} }
+func New(quality int, log *zap.Logger) *Encoder {
+	return &Encoder{quality: quality, log: log, gpus: map[int]*nvjpeg.Encoder{}}
+}
 
 // Append appends the JPEG of a result's Image to dst.
 func (e *Encoder) Append(dst []byte, r *pipeline.Result) ([]byte, error) {
 	if r.Backend == pipeline.CUDA && !e.cpuOnly {
-		out, err := e.appendOnGPU(dst, r.Image)
+		out, err := e.appendOnGPU(dst, r.GPU, r.Image)
 		if err == nil {
 			return out, nil
 		}
@@ -43,14 +45,16 @@ func (e *Encoder) Append(dst []byte, r *pipeline.Result) ([]byte, error) {
 // The choice is the same for all encoders, so it is logged once.
 var choiceLogged sync.Once
 
-func (e *Encoder) appendOnGPU(dst []byte, from pipeline.Image) (_ []byte, err error) {
-	if e.gpu == nil {
-		if e.gpu, err = nvjpeg.NewEncoder(0, e.quality); err != nil {
+func (e *Encoder) appendOnGPU(dst []byte, index int, from pipeline.Image) ([]byte, error) {
+	if e.gpus[index] == nil {
+		gpu, err := nvjpeg.NewEncoder(index, e.quality)
+		if err != nil {
 			return nil, err
 		}
+		e.gpus[index] = gpu
 		choiceLogged.Do(func() { e.log.Info("JPEGs are encoded by nvJPEG") })
 	}
-	return e.gpu.Append(dst, from.Pix, from.Width, from.Height, from.Stride)
+	return e.gpus[index].Append(dst, from.Pix, from.Width, from.Height, from.Stride)
 }
 
 func (e *Encoder) leaveGPU(reason error) {
@@ -69,13 +73,13 @@ func (e *Encoder) appendOnCPU(dst []byte, from pipeline.Image) ([]byte, error) {
 	return out.Bytes(), err
 }
 
-// Close frees what the encoder holds on the GPU.
-func (e *Encoder) Close() error {
-	gpu := e.gpu
-	if e.gpu = nil; gpu == nil {
-		return nil
+// Close frees what the encoder holds on the GPUs.
+func (e *Encoder) Close() (err error) {
+	for _, gpu := range e.gpus {
+		err = errors.Join(err, gpu.Close())
 	}
-	return gpu.Close()
+	clear(e.gpus)
+	return err
 }
 
 // Paint copies an image to a canvas, whose memory it reuses. RGBA is the layout

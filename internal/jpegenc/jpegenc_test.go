@@ -59,7 +59,7 @@ func TestImagesOfChangingSizesSurvive(t *testing.T) {
 		for _, size := range [][2]int{{64, 48}, {1, 1}, {641, 359}, {17, 3}, {320, 180}} {
 			checkEncodes(t, e, map[bool]pipeline.Backend{true: pipeline.CUDA}[onGPU], waves(size[0], size[1]))
 		}
-		if strings.HasSuffix(t.Name(), "/gpu") && e.gpu == nil {
+		if strings.HasSuffix(t.Name(), "/gpu") && len(e.gpus) == 0 {
 			defer testenv.Missing(t, testenv.GPU, "nvJPEG was not used")
 		}
 		if testenv.Must(t, e.Close()); warnings.Len() > 0 {
@@ -78,5 +78,25 @@ func TestAFailureOfTheGPUIsLoggedOnceAndLosesNoImage(t *testing.T) {
 		if testenv.Must(t, e.Close()); warnings.Len() != 1 {
 			t.Error(warnings.All())
 		}
+	})
+}
+
+func TestAnImageIsEncodedOnItsCamerasGPU(t *testing.T) {
+	gpu.WithNVJPEG(t, func(t *testing.T) {
+		gpu.Quirks(t, "two-gpus")
+		e := New(85, zap.NewNop())
+		for i, index := range []int{1, 0, 1} {
+			out, err := e.Append(nil, &pipeline.Result{Backend: pipeline.CUDA, GPU: index, Image: waves(8+i, 4)})
+			if err != nil || !bytes.HasPrefix(out, []byte("[85 ")) {
+				t.Fatalf("GPU %d gave %q, %v", index, out, err)
+			}
+			if index == 0 {
+				gpu.Quirks(t, "two-gpus", "first-gpu-taken")
+			}
+		}
+		if len(e.gpus) != 2 {
+			t.Errorf("%d encoders for two GPUs", len(e.gpus))
+		}
+		testenv.Must(t, e.Close())
 	})
 }

@@ -226,3 +226,17 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestFramesAreDecodedForTheCamerasGPU(t *testing.T) {
+	needTurbo(t)
+	gpu.WithNVJPEG(t, func(t *testing.T) {
+		gpu.Quirks(t, "two-gpus", "first-gpu-taken")
+		source := file(t, sample(t, "420"), sample(t, "444"))
+		source.GPU, source.Wait = 1, capture.Block
+		for _, w := range []way{{pipeline.CUDA, dmabuf.Auto, dmabuf.NVJPEG}, {pipeline.CUDA, dmabuf.Copy, dmabuf.Copy}} {
+			if results, stats, err := w.attempt(t, source); err != nil || len(results) != 2 || stats.Route != w.route {
+				t.Errorf("%d results on the route %s, want %s: %v", len(results), stats.Route, w.route, err)
+			}
+		}
+	})
+}

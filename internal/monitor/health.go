@@ -73,8 +73,8 @@ func stuck(stats pipeline.Stats, limit time.Duration) error {
 			return fmt.Errorf("camera %s has been at one frame for %s", c.Name, c.Busy.Round(100*time.Millisecond))
 		}
 	}
-	if busy := cuda.Busy(); busy > limit {
-		return fmt.Errorf("the GPU has not answered for %s", busy.Round(100*time.Millisecond))
+	if busy, gpu := cuda.Busy(); busy > limit {
+		return fmt.Errorf("GPU %d has not answered for %s", gpu, busy.Round(100*time.Millisecond))
 	}
 	return nil
 }

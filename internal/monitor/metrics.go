@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -37,7 +38,7 @@ var (
 	copied      = newMetric("cpu_copied_bytes_total", "Bytes that the CPU copied on the way to the GPU.", "camera")
 	reconnects  = newMetric("camera_reconnects_total", "Times that a camera was lost and opened again.", "camera")
 	cameraUp    = newMetric("camera_up", "Whether a camera is running.", "camera")
-	cameraInfo  = newMetric("camera_info", "The way of a camera's frames.", "camera", "backend", "route")
+	cameraInfo  = newMetric("camera_info", "The way of a camera's frames.", "camera", "backend", "route", "gpu")
 	sinkResults = newMetric("sink_results_total", "Results that were due to a sink, written or dropped.", "sink")
 	sinkDropped = newMetric("sink_dropped_total", "Results that a sink missed or lost.", "sink")
 	sinkUp      = newMetric("sink_up", "Whether a sink is working.", "sink")
@@ -83,7 +84,11 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		put(copied, camera.CPUCopiedBytes, camera.Name)
 		put(reconnects, camera.Reconnects, camera.Name)
 		put(cameraUp, truth(camera.State == pipeline.Running), camera.Name)
-		put(cameraInfo, 1, camera.Name, string(camera.Backend), string(camera.Route))
+		gpu := ""
+		if camera.Backend == pipeline.CUDA {
+			gpu = strconv.Itoa(camera.GPU)
+		}
+		put(cameraInfo, 1, camera.Name, string(camera.Backend), string(camera.Route), gpu)
 		collectCounts(camera, put)
 	}
 	for _, sink := range stats.Outputs {

@@ -75,7 +75,7 @@ func TestMetricsCarryTheCountersAndAnyName(t *testing.T) {
 	for key, want := range map[string]float64{
 		"frame_latency_seconds ODD total": 1, "frame_latency_seconds ODD process": 2, "frame_latency_seconds ODD remap": 2,
 		"frames_total ODD": 3, "frames_dropped_total ODD stale": 4, "cpu_copied_bytes_total ODD": 5, "camera_reconnects_total ODD": 6,
-		"camera_up ODD": 1, "camera_info cuda ODD copy": 1, "sink_results_total mqtt": 15, "sink_dropped_total mqtt": 8, "sink_up mqtt": 1,
+		"camera_up ODD": 1, "camera_info cuda ODD 0 copy": 1, "sink_results_total mqtt": 15, "sink_dropped_total mqtt": 8, "sink_up mqtt": 1,
 		"gpu_memory_bytes device": 0, "reloads_total refused": 0, "healthy": 1, "build_info 1.0": 1,
 		"zone_inside ODD ODD": 4, "zone_events_total ODD enter ODD": 9, "zone_events_total ODD dwell ODD": 2, "zone_events_total ODD leave ODD": 5,
 		"line_crossings_total ODD in ODD": 10, "line_crossings_total ODD out ODD": 11,

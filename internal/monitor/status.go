@@ -30,6 +30,7 @@ type Camera struct {
 	State          pipeline.State    `json:"state"`
 	Error          string            `json:"error,omitempty"`
 	Route          dmabuf.Route      `json:"route"`
+	GPU            *int              `json:"gpu,omitempty"`
 	Width          int               `json:"width"`
 	Height         int               `json:"height"`
 	Intrinsics     json.RawMessage   `json:"intrinsics,omitempty"`
@@ -97,6 +98,9 @@ func (m *Monitor) camera(stats pipeline.CameraStats) Camera {
 		Name: stats.Name, State: stats.State, Error: text(stats.Problem), Route: stats.Route, Results: stats.Results,
 		Drops: stats.Drops, CPUCopiedBytes: stats.CPUCopiedBytes, Reconnects: stats.Reconnects, Latency: []Latency{},
 		Zones: zonesOf(stats), Lines: linesOf(stats),
+	}
+	if stats.Backend == pipeline.CUDA {
+		c.GPU = &stats.GPU
 	}
 	var names []string
 	var windows [][]sample

@@ -59,11 +59,13 @@ func (b *Binding) Place(output int, t Tensor) error {
 	return b.wrap(p, t)
 }
 
-func (b *Binding) wrap(p *port, t Tensor) error {
+func (b *Binding) wrap(p *port, t Tensor) (err error) {
 	r := b.session.runtime
 	memory := r.host
 	if t.OnGPU {
-		memory = r.gpu
+		if memory, err = r.gpuMemory(b.session.gpu); err != nil {
+			return err
+		}
 	}
 	b.drop(p)
 	p.tensor = t

@@ -2,6 +2,7 @@ package ort
 
 import (
 	"errors"
+	"strconv"
 	"unsafe"
 
 	"github.com/zerocam/zerocam/internal/ffi"
@@ -21,11 +22,13 @@ type Options struct {
 	Warn bool
 	// Providers are offered each operator in this order. The CPU takes the rest.
 	Providers []Provider
+	// GPU is CUDA's index of the providers' GPU, and of the tensors that are on one.
+	GPU int
 	// NoCPU refuses a model of which the CPU would take any.
 	NoCPU bool
 }
 
-// Provider runs operators on the first GPU, in its primary context.
+// Provider runs operators on [Options.GPU], in its primary context.
 type Provider struct {
 	Name     string // CUDA or TensorRT
 	Stream   uintptr
@@ -50,7 +53,7 @@ func (r *Runtime) configure(handle uintptr, options Options) error {
 	}
 	for _, provider := range options.Providers {
 		if err == nil {
-			err = r.addProvider(handle, provider)
+			err = r.addProvider(handle, provider, options.GPU)
 		}
 	}
 	return err
@@ -60,7 +63,7 @@ func (r *Runtime) set(options uintptr, key, value string) error {
 	return r.call(addConfigEntry, options, uintptr(ffi.CString(key)), uintptr(ffi.CString(value)))
 }
 
-func (r *Runtime) addProvider(options uintptr, provider Provider) error {
+func (r *Runtime) addProvider(options uintptr, provider Provider, gpu int) error {
 	calls := cudaCalls
 	if provider.Name == TensorRT {
 		calls = tensorRTCalls
@@ -72,7 +75,7 @@ func (r *Runtime) addProvider(options uintptr, provider Provider) error {
 	defer r.release(calls.release, handle)
 
 	// An update resets all that it leaves out, so there is one, and the stream follows it.
-	keys, values := []unsafe.Pointer{ffi.CString("device_id")}, []unsafe.Pointer{ffi.CString("0")}
+	keys, values := []unsafe.Pointer{ffi.CString("device_id")}, []unsafe.Pointer{ffi.CString(strconv.Itoa(gpu))}
 	for key, value := range provider.Settings {
 		keys, values = append(keys, ffi.CString(key)), append(values, ffi.CString(value))
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"unsafe"
@@ -22,7 +21,10 @@ type Runtime struct {
 
 	table          []ffi.Func
 	env, allocator uintptr
-	host, gpu      uintptr // OrtMemoryInfo
+	host           uintptr // OrtMemoryInfo
+
+	mu   sync.Mutex
+	gpus map[int]uintptr // OrtMemoryInfo
 }
 
 // Recent releases upload usage data unless this is set when they start. It is set
@@ -50,7 +52,7 @@ func Load() (*Runtime, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Runtime{Path: path}
+	r := &Runtime{Path: path, gpus: map[int]uintptr{}}
 	if err := r.start(library); err != nil {
 		return nil, err
 	}
@@ -74,20 +76,29 @@ func (r *Runtime) start(library ffi.Library) error {
 	if err := r.call(createEnv, logFatal, uintptr(ffi.CString("zerocam")), uintptr(unsafe.Pointer(&r.env))); err != nil {
 		return err
 	}
-	err = errors.Join(
+	return errors.Join(
 		r.call(disableTelemetry, r.env),
 		r.call(getAllocator, uintptr(unsafe.Pointer(&r.allocator))),
-		r.describeMemory("Cpu", &r.host),
+		r.describeMemory("Cpu", 0, &r.host),
 		r.listProviders(),
 	)
-	if err != nil || !slices.Contains(r.Providers, CUDA) {
-		return err
-	}
-	return r.describeMemory("Cuda", &r.gpu)
 }
 
-func (r *Runtime) describeMemory(kind string, info *uintptr) error {
-	return r.call(createMemoryInfo, uintptr(ffi.CString(kind)), deviceAllocator, 0, memoryDefault, uintptr(unsafe.Pointer(info)))
+// gpuMemory describes a GPU's memory, once for each.
+func (r *Runtime) gpuMemory(gpu int) (uintptr, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	info := r.gpus[gpu]
+	if info != 0 {
+		return info, nil
+	}
+	err := r.describeMemory("Cuda", gpu, &info)
+	r.gpus[gpu] = info
+	return info, err
+}
+
+func (r *Runtime) describeMemory(kind string, device int, info *uintptr) error {
+	return r.call(createMemoryInfo, uintptr(ffi.CString(kind)), deviceAllocator, uintptr(device), memoryDefault, uintptr(unsafe.Pointer(info)))
 }
 
 func (r *Runtime) listProviders() error {

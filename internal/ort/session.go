@@ -19,6 +19,7 @@ type Session struct {
 
 	runtime *Runtime
 	handle  uintptr
+	gpu     int
 }
 
 // Open loads a model, and keeps no reference to its bytes.
@@ -31,7 +32,7 @@ func (r *Runtime) Open(model []byte, options Options) (*Session, error) {
 	if err := r.configure(settings, options); err != nil {
 		return nil, err
 	}
-	s := &Session{runtime: r}
+	s := &Session{runtime: r, gpu: options.GPU}
 	err := r.call(createSession, r.env, uintptr(unsafe.Pointer(unsafe.SliceData(model))), uintptr(len(model)), settings, uintptr(unsafe.Pointer(&s.handle)))
 	if err == nil {
 		s.Inputs, err = s.values(getInputCount, getInputName, getInputType)

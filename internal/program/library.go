@@ -27,8 +27,8 @@ func (b *Builder) Err() error { return b.err }
 // Finish puts work on the stream now, and waits for it.
 func (b *Builder) Finish(queue func(cuda.Stream) error) error { return b.program.finish(queue) }
 
-// Wait waits for the frame's stream as the camera is set to. It is for a function given to Call.
-func (b *Builder) Wait() error { return b.program.wait() }
+// Waiter returns what a function given to Call uses to wait for the frame's stream.
+func (b *Builder) Waiter() func() error { return b.program.wait }
 
 // Queue records a function that puts work on the frame's stream. It may be called
 // just once, to capture that work into a graph.

@@ -121,3 +121,18 @@ func TestFramesDoNotAllocate(t *testing.T) {
 		}
 	})
 }
+
+func TestEachGPUHasItsOwnWeightsAndKernels(t *testing.T) {
+	gpu.WithCUDNN(t, func(t *testing.T) {
+		gpu.Quirks(t, "two-gpus")
+		model, shape := onnxtest.YOLOv8(onnxtest.Options{Dynamic: true}).Model(t), []int{1, 3, 32, 32}
+		var results [][]float32
+		for _, device := range []int{0, 1, 1} {
+			s := infertest.Setup{Engine: Engine{heavy: func(*lower.Op) bool { return true }}, OnGPU: true, Device: device}
+			results = append(results, s.MustOpen(t, model, shape...).Run(noise(shape, 1, 0, 1)...)[0])
+		}
+		if got := len(uploads.byContent); got != 2 || !slices.Equal(results[0], results[1]) || !slices.Equal(results[0], results[2]) {
+			t.Errorf("%d sets of weights on two GPUs, or their results differ", got)
+		}
+	})
+}

@@ -24,6 +24,8 @@ import (
 type Setup struct {
 	Engine                         infer.Engine
 	OnGPU, ZeroCopy, PlainLaunches bool
+	// Device is the index of the GPU.
+	Device int
 }
 
 // Network is a loaded model whose tensors are mirrored on the host.
@@ -47,7 +49,7 @@ func (s Setup) Open(t *testing.T, model *onnx.Model, shape ...int) (*Network, er
 	if s.OnGPU {
 		route = dmabuf.Mapped
 	}
-	pool, err := framebuf.NewPool(route, 0)
+	pool, err := framebuf.NewPool(route, s.Device)
 	testenv.Must(t, err)
 	t.Cleanup(func() { testenv.Must(t, pool.Close()) })
 	frame, err := pool.Import(testenv.Memfd(t, 4096), 12, 6)
@@ -57,7 +59,7 @@ func (s Setup) Open(t *testing.T, model *onnx.Model, shape ...int) (*Network, er
 	n := &Network{t: t, Logs: logs}
 	n.program, err = program.New(program.Options{
 		Layout: layout, Slots: [][]*dmabuf.Buffer{{frame}}, Log: zap.New(core),
-		GPU: s.OnGPU, RequireZeroCopy: s.ZeroCopy, PlainLaunches: s.PlainLaunches,
+		GPU: s.OnGPU, Device: s.Device, RequireZeroCopy: s.ZeroCopy, PlainLaunches: s.PlainLaunches,
 		Stages: []program.Stage{program.NewStage(program.Spec{Name: "model", Build: func(b *program.Builder) (err error) {
 			if n.Network, err = s.Engine.Load(b, model, shape); err == nil {
 				n.record(b)

@@ -52,6 +52,9 @@ func (e Engine) Load(b *program.Builder, model *onnx.Model, shape []int) (*infer
 		library: library, model: model, shape: shape, log: b.Log(), zeroCopy: b.RequiresZeroCopy(),
 		threads: cmp.Or(e.Threads, min(runtime.GOMAXPROCS(0), mostThreadsByDefault)),
 	}
+	if b.OnGPU() {
+		r.gpu = b.GPU().Index()
+	}
 	s, outputs, err := r.choose(cmp.Or(e.Provider, Auto), b.OnGPU())
 	if err != nil {
 		return nil, unable(err)
@@ -93,6 +96,7 @@ type request struct {
 	shape    []int
 	threads  int
 	zeroCopy bool
+	gpu      int // its index
 	log      *zap.Logger
 	// rehearsing is set in the process of a rehearsal.
 	rehearsing bool

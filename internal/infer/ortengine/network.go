@@ -17,6 +17,7 @@ import (
 // network is one stage's use of a session.
 type network struct {
 	session *session
+	wait    func() error // for the frame's stream
 	binding *ort.Binding
 	outputs []output
 	input   port
@@ -49,7 +50,7 @@ func newPort(b *program.Builder, t ort.Tensor, onGPU bool) port {
 }
 
 func newNetwork(b *program.Builder, s *session, shape []int, outputs []output) (*infer.Network, error) {
-	n := &network{session: s, outputs: outputs, log: b.Log()}
+	n := &network{session: s, wait: b.Waiter(), outputs: outputs, log: b.Log()}
 	input := s.Inputs[0]
 	n.input = newPort(b, ort.Tensor{Type: input.Type, Shape: shape}, s.gpu != nil)
 	result := &infer.Network{Input: packed(input.Name, input.Type, n.input.buffer, shape), Runner: s.String()}
@@ -139,7 +140,7 @@ func (n *network) runOnStream(stream cuda.Stream) error {
 	}
 	// An event on the session's stream would not do: if the first operator falls to
 	// the CPU, the library copies the input as it is bound, on no stream of ours.
-	if err := stream.Wait(); err != nil {
+	if err := n.wait(); err != nil {
 		return err
 	}
 	if err := n.run(); err != nil {

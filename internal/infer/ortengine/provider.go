@@ -15,14 +15,14 @@ import (
 )
 
 // openGPU gives the session its stream, and returns the providers that use it.
-// They select the first device, and with it the primary context, which is ours.
+// They select its device, and with that the primary context, which is ours.
 func (s *session) openGPU(r request) (providers []ort.Provider, err error) {
 	name := map[string]string{CUDA: ort.CUDA, TensorRT: ort.TensorRT}[s.key.provider]
 	if !slices.Contains(r.library.Providers, name) {
 		return nil, fmt.Errorf("ONNX Runtime %s at %s was built without the provider %s; docs/onnxruntime.md says how to get a GPU build",
 			r.library.Version, r.library.Path, s.key.provider)
 	}
-	if s.gpu, err = cuda.Open(0); err != nil {
+	if s.gpu, err = cuda.Open(s.key.gpu); err != nil {
 		return nil, err
 	}
 	if s.stream, err = s.gpu.NewStream(); err != nil {

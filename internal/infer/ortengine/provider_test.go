@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/zerocam/zerocam/internal/cuda"
+	"github.com/zerocam/zerocam/internal/infer/infertest"
 	"github.com/zerocam/zerocam/internal/ort"
 	"github.com/zerocam/zerocam/internal/ort/orttest"
 	"github.com/zerocam/zerocam/internal/testenv"
@@ -57,7 +58,7 @@ func TestGPUProviders(t *testing.T) {
 		build := useGPUBuild(t)
 		for name, test := range map[string]func(*testing.T, gpuBuild){
 			"cuda": testCUDA, "tensorrt": testTensorRT, "failing": testFailingProvider, "slow": testSlowLoad,
-			"crashing": testCrashingProvider,
+			"crashing": testCrashingProvider, "two GPUs": testTwoGPUs,
 		} {
 			build.create(t, "NOTES")
 			t.Run(name, func(t *testing.T) { test(t, build) })
@@ -70,7 +71,7 @@ func testCUDA(t *testing.T, build gpuBuild) {
 		s := setup{onGPU: true, zeroCopy: true}.mustOpen(t, suppressor(t), 1, 3, 5)
 		checkSuppressor(t, s)
 		want := []string{fmt.Sprintf("%#x", s.Input.Data.Device()), fmt.Sprintf("%#x", s.Outputs[2].Data.Device())}
-		if got := build.noted("GPU tensor at (.*)"); !slices.Equal(got[max(0, len(got)-2):], want) {
+		if got := build.noted("GPU 0 tensor at (.*)"); !slices.Equal(got[max(0, len(got)-2):], want) {
 			t.Errorf("tensors on the GPU at %v, want %v", got, want)
 		}
 		if !strings.HasSuffix(s.Runner, "with CUDA") || s.Logs.Len() > 0 {
@@ -82,6 +83,20 @@ func testCUDA(t *testing.T, build gpuBuild) {
 	}
 	if got := build.noted("session.disable_cpu_ep_fallback=(1)"); len(got) != 1 {
 		t.Error("operators may fall to the CPU, although zero-copy is required")
+	}
+}
+
+func testTwoGPUs(t *testing.T, build gpuBuild) {
+	gpu.Quirks(t, "two-gpus")
+	for _, device := range []int{0, 1, 1} {
+		s := infertest.Setup{Engine: Engine{Provider: CUDA}, OnGPU: true, Device: device}.MustOpen(t, doubler(t, 0), 1, 1)
+		expect(t, s.Run(3)[0], 6)
+		if got := build.noted(fmt.Sprintf("GPU (.) tensor at %#x", s.Input.Data.Device())); !slices.Equal(got, []string{fmt.Sprint(device)}) {
+			t.Errorf("the input on GPU %d was said to be on %v", device, got)
+		}
+	}
+	if got := build.noted("CUDA device_id=(.*)"); !slices.Equal(got, []string{"0", "1"}) {
+		t.Errorf("three stages on two GPUs opened sessions on %v", got)
 	}
 }
 
@@ -133,7 +148,7 @@ func testSlowLoad(t *testing.T, build gpuBuild) {
 		opened <- err
 	}()
 	testenv.Await(t, "the model runs", func() bool { return len(build.noted("(run)")) > 0 })
-	if busy := cuda.Busy(); busy != 0 {
+	if busy, _ := cuda.Busy(); busy != 0 {
 		t.Errorf("the load counts as %s in the driver", busy)
 	}
 	testenv.Must(t, os.Remove(filepath.Join(string(build), "HOLD")))

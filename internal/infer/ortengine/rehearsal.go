@@ -33,6 +33,7 @@ type rehearsal struct {
 	Shape    []int
 	Threads  int
 	ZeroCopy bool
+	GPU      int
 }
 
 // The process never reaches main, so that any program which imports this package serves.
@@ -57,7 +58,7 @@ func perform(description string) error {
 	if err != nil {
 		return err
 	}
-	r := request{shape: h.Shape, threads: h.Threads, zeroCopy: h.ZeroCopy, log: zap.NewNop(), rehearsing: true}
+	r := request{shape: h.Shape, threads: h.Threads, zeroCopy: h.ZeroCopy, gpu: h.GPU, log: zap.NewNop(), rehearsing: true}
 	if r.model, err = onnx.Parse(data); err != nil {
 		return err
 	}
@@ -102,7 +103,7 @@ func (r request) spawn(provider string) (output []byte, err error) {
 	if isLibrary() {
 		return nil, errors.New("zerocam is part of a shared library or an archive")
 	}
-	description, err := json.Marshal(rehearsal{provider, r.shape, r.threads, r.zeroCopy})
+	description, err := json.Marshal(rehearsal{provider, r.shape, r.threads, r.zeroCopy, r.gpu})
 	if err != nil {
 		return nil, err
 	}

@@ -20,6 +20,7 @@ type key struct {
 	// These are set for the GPU's providers, which plan anew whenever the shape changes.
 	shape    string
 	zeroCopy bool
+	gpu      int
 }
 
 // session is a loaded model, which lasts as long as a stage uses it.
@@ -46,7 +47,7 @@ var sessions = struct {
 func acquire(r request, provider string) (*session, error) {
 	k := key{library: r.library, digest: r.model.Digest, provider: provider, threads: r.threads}
 	if provider != CPU {
-		k.shape, k.zeroCopy = fmt.Sprint(r.shape), r.zeroCopy
+		k.shape, k.zeroCopy, k.gpu = fmt.Sprint(r.shape), r.zeroCopy, r.gpu
 	}
 	sessions.Lock()
 	s := sessions.byKey[k]
@@ -64,7 +65,7 @@ func acquire(r request, provider string) (*session, error) {
 }
 
 func (s *session) open(r request) (err error) {
-	options := ort.Options{Threads: r.threads, Warn: r.log.Core().Enabled(zap.DebugLevel), NoCPU: s.key.zeroCopy}
+	options := ort.Options{Threads: r.threads, Warn: r.log.Core().Enabled(zap.DebugLevel), NoCPU: s.key.zeroCopy, GPU: s.key.gpu}
 	if s.key.provider != CPU {
 		if options.Providers, err = s.openGPU(r); err != nil {
 			return err
@@ -73,8 +74,19 @@ func (s *session) open(r request) (err error) {
 	if err := r.rehearse(s.key.provider); err != nil {
 		return err
 	}
-	s.Session, err = r.library.Open(r.model.Bytes(), options)
-	return err
+	return s.do(func() error {
+		s.Session, err = r.library.Open(r.model.Bytes(), options)
+		return err
+	})
+}
+
+// do keeps the library on the session's GPU. Where it does not select one, it takes
+// that which the thread used last, or else the first.
+func (s *session) do(work func() error) error {
+	if s.gpu == nil {
+		return work()
+	}
+	return s.gpu.DoUnwatched(work)
 }
 
 func (s *session) release() error {
@@ -85,13 +97,19 @@ func (s *session) release() error {
 		delete(sessions.byKey, s.key)
 	}
 	sessions.Unlock()
-	if last && s.Session != nil {
-		s.Close()
+	if !last {
+		return nil
 	}
-	if last && s.gpu != nil {
-		return s.gpu.Close()
+	closeSession := func() error {
+		if s.Session != nil {
+			s.Close()
+		}
+		return nil
 	}
-	return nil
+	if s.gpu == nil {
+		return closeSession()
+	}
+	return errors.Join(s.do(closeSession), s.gpu.Close())
 }
 
 // run returns when the outputs are complete: the GPU's providers end a run by
@@ -101,7 +119,7 @@ func (s *session) run(binding *ort.Binding) error {
 		s.turn.Lock()
 		defer s.turn.Unlock()
 	}
-	return binding.Run()
+	return s.do(binding.Run)
 }
 
 func (s *session) String() string {

@@ -47,6 +47,8 @@ func Double(t *testing.T, test func(t *testing.T)) {
 //	wrong-image       an EGLImage shows other pages beyond 2 MiB
 //	array-frames      EGL frames are arrays, even on a Jetson
 //	blocking-context  another library has made the driver sleep in its waits
+//	two-gpus          neither takes the other's handles or addresses
+//	first-gpu-taken   another process has GPU 0 to itself
 //	no-r8             EGL imports no one-byte format
 func Quirks(t *testing.T, quirks ...string) {
 	t.Setenv("ZEROCAM_DOUBLE_QUIRKS", strings.Join(quirks, ","))

@@ -10,7 +10,7 @@
 static const OrtApi *real;
 static OrtApi api;
 static OrtApiBase base;
-static OrtMemoryInfo *gpu_memory;
+static OrtMemoryInfo *gpu_memory[2];
 
 static int rehearsing(void) { return getenv("ZEROCAM_INTERNAL_REHEARSAL") != NULL; }
 
@@ -60,14 +60,15 @@ static OrtStatus *get_providers(char ***out, int *count) {
 static OrtStatus *release_providers(char **names, int count) { return NULL; }
 
 static OrtStatus *create_memory_info(const char *name, OrtAllocatorType type, int id, OrtMemType kind, OrtMemoryInfo **out) {
-  OrtStatus *status = real->CreateMemoryInfo("Cpu", type, id, kind, out);
-  if (!strcmp(name, "Cuda")) gpu_memory = *out;
+  OrtStatus *status = real->CreateMemoryInfo("Cpu", type, 0, kind, out);
+  if (!strcmp(name, "Cuda")) gpu_memory[id] = *out;
   return status;
 }
 
 static OrtStatus *create_tensor(const OrtMemoryInfo *memory, void *data, size_t size, const int64_t *shape, size_t rank,
                                 ONNXTensorElementDataType type, OrtValue **out) {
-  if (memory == gpu_memory) note("GPU tensor at %p\n", data);
+  for (int gpu = 0; gpu < 2; gpu++)
+    if (memory == gpu_memory[gpu]) note("GPU %d tensor at %p\n", gpu, data);
   return real->CreateTensorWithDataAsOrtValue(memory, data, size, shape, rank, type, out);
 }
 

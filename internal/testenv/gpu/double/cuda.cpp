@@ -31,18 +31,19 @@ struct Block {
   Kind kind;
   size_t size;
   char *seen;  // what the GPU reads at this address
+  int gpu = current_gpu;
 };
 
-static int context_users, sticky_error;
+static int context_users[2], sticky_error;
 static std::map<char *, Block> blocks;
-static std::set<void *> objects;
+static Owned objects;
 
 #define ENTER_WITHOUT_CONTEXT      \
   std::lock_guard guard(big_lock); \
   if (int error = injected(__func__)) return error
-#define ENTER                                      \
-  ENTER_WITHOUT_CONTEXT;                           \
-  EXPECT(context_is_current && context_users > 0); \
+#define ENTER                                                 \
+  ENTER_WITHOUT_CONTEXT;                                      \
+  EXPECT(current_gpu >= 0 && context_users[current_gpu] > 0); \
   if (sticky_error) return sticky_error
 
 template <class T> static int create(T **out, T value = {}) {
@@ -78,7 +79,20 @@ static char *seen(char *address, size_t size) {
   auto after = blocks.upper_bound(address);
   if (after == blocks.begin()) return nullptr;
   auto [start, block] = *--after;
-  return address + size <= start + block.size ? block.seen + (address - start) : nullptr;
+  return block.gpu == current_gpu && address + size <= start + block.size ? block.seen + (address - start) : nullptr;
+}
+
+// reaches_other_gpu tells whether any of a kernel's arguments is an address in another context.
+static bool reaches_other_gpu(const std::string &args) {
+  for (size_t at = 0; at + sizeof(char *) <= args.size(); at += sizeof(char *)) {
+    char *address;
+    memcpy(&address, &args[at], sizeof address);
+    auto after = blocks.upper_bound(address);
+    if (after == blocks.begin()) continue;
+    auto [start, block] = *--after;
+    if (block.gpu != current_gpu && address < start + block.size) return true;
+  }
+  return false;
 }
 
 bool on_gpu(void *address, size_t size) { return seen((char *)address, size); }
@@ -105,7 +119,7 @@ static int allocate(char **out, size_t size, Kind kind) {
 }
 
 static int release(char *address, Kind kind) {
-  EXPECT(blocks.count(address) && blocks[address].kind == kind);
+  EXPECT(blocks.count(address) && blocks[address].kind == kind && blocks[address].gpu == current_gpu);
   Block block = blocks[address];
   blocks.erase(address);
   if (kind != registered) EXPECT(munmap(address - (uintptr_t)address % 4096, pages(block.size) + 4096) == 0);
@@ -126,25 +140,26 @@ int cuGetErrorName(int code, const char **name) {
 }
 int cuGetErrorString(int, const char **text) { return *text = "from the double", 0; }
 int cuDriverGetVersion(int *version) { return *version = 12000, injected(__func__); }
-int cuDeviceGetCount(int *count) { return *count = 1, injected(__func__); }
-int cuDeviceGet(int *device, int) { return *device = 0, injected(__func__); }
-int cuDeviceGetName(char *name, int size, int) { return snprintf(name, size, "driver double"), injected(__func__); }
+int cuDeviceGetCount(int *count) { return *count = gpu_count(), injected(__func__); }
+int cuDeviceGet(int *device, int index) { return EXPECT(index >= 0 && index < gpu_count()), *device = index, injected(__func__); }
+int cuDeviceGetName(char *name, int size, int gpu) { return snprintf(name, size, gpu ? "second double" : "driver double"), injected(__func__); }
 int cuDeviceGetAttribute(int *value, int attribute, int) {
   EXPECT(attribute == 16 || attribute == 18 || attribute == 99);
   *value = attribute == 16 ? 2 : attribute == 18 ? quirk("integrated") : !quirk("no-host-register");
   return injected(__func__);
 }
-int cuDevicePrimaryCtxRetain(void **context, int) {
+int cuDevicePrimaryCtxRetain(int **context, int gpu) {
   ENTER_WITHOUT_CONTEXT;
-  return *context = &context_users, context_users++, 0;
+  if (gpu == 0 && quirk("first-gpu-taken")) return 46;
+  return *context = &context_users[gpu], context_users[gpu]++, 0;
 }
-int cuDevicePrimaryCtxRelease_v2(int) {
+int cuDevicePrimaryCtxRelease_v2(int gpu) {
   ENTER_WITHOUT_CONTEXT;
-  EXPECT(context_users-- > 0);
+  EXPECT(context_users[gpu]-- > 0);
   return 0;
 }
 int cuCtxGetFlags(unsigned *flags) { ENTER; return *flags = quirk("blocking-context") ? 4 : 0, 0; }
-int cuCtxSetCurrent(void *context) { return context_is_current = context == &context_users, 0; }
+int cuCtxSetCurrent(int *context) { return current_gpu = context ? context - context_users : -1, 0; }
 
 int cuMemAlloc_v2(char **out, size_t size) { ENTER; return allocate(out, size, device); }
 int cuMemAllocManaged(char **, size_t, unsigned) { return EXPECT(!"the CPU shares only pinned memory"), 1; }
@@ -213,8 +228,9 @@ int cuModuleUnload(std::string *module) { ENTER; return destroy(module); }
 int cuModuleGetFunction(const Kernel **out, std::string *module, const char *name) {
   ENTER;
   if (module->find(".entry " + std::string(name) + "(") == std::string::npos) return 500;
-  EXPECT(kernels.count(name));
-  return *out = &kernels.at(name), 0;
+  EXPECT(objects.count(module) && kernels.count(name));
+  static std::map<std::string, Kernel> loaded[] = {kernels, kernels};
+  return objects.insert(*out = &loaded[current_gpu].at(name)), 0;
 }
 int cuLaunchKernel(const Kernel *kernel, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
                    unsigned, Stream *stream, void **params, void **extra) {
@@ -223,6 +239,7 @@ int cuLaunchKernel(const Kernel *kernel, unsigned gx, unsigned gy, unsigned gz, 
   if (*(size_t *)extra[3] != kernel->args_size || bx * by * bz > 1024 || gy > 65535)
     return stream->spoilt = stream->capture, 1;
   std::string args((char *)extra[1], kernel->args_size);
+  EXPECT(objects.count(kernel) && (gpu_count() == 1 || !reaches_other_gpu(args)));
   return queue(stream, [=] { sticky_error = run_grid(*kernel, {gx, gy, gz}, {bx, by, bz}, args.data()); });
 }
 
@@ -247,6 +264,7 @@ int cuStreamQuery(Stream *stream) {
 int cuEventCreate(Event **out, unsigned flags) { ENTER; return create(out, Event{!(flags & 2), (flags & 1) != 0}); }
 int cuEventDestroy_v2(Event *event) { ENTER; return destroy(event); }
 static int record(Event *event, Stream *stream) {
+  EXPECT(objects.count(event) && objects.count(stream));
   event->stream = stream, event->capture = stream->capture;
   if (!event->timed) return 0;
   return queue(stream, [=] {
@@ -300,13 +318,14 @@ int cuGraphExecDestroy(Work *graph) { ENTER; return destroy(graph); }
 int cuGraphUpload(Work *graph, Stream *) { ENTER; EXPECT(objects.count(graph)); return 0; }
 int cuGraphLaunch(Work *graph, Stream *stream) {
   ENTER;
+  EXPECT(objects.count(graph));
   for (auto &work : *graph) queue(stream, work);
   return 0;
 }
 
 int cuGraphicsEGLRegisterImage(Resource **out, EglImage *image, unsigned flags) {
   ENTER;
-  EXPECT(egl_images.count(image) && !image->registered && flags == 0);
+  EXPECT(egl_images.count(image) && image->gpu == current_gpu && !image->registered && flags == 0);
   image->registered = true;
   Resource resource = {image, image->bytes, image->stride};
   if (quirk("stale-image") || quirk("wrong-image")) {  // a snapshot, with a pitch of its own

@@ -29,7 +29,7 @@ struct Candidate {
   int determinism, math, reserved[3];
 };
 
-template <class T> std::set<const T *> live;
+template <class T> Owned live;
 
 template <class T> int create(T **out) { return live<T>.insert(*out = new T{}), 0; }
 
@@ -43,7 +43,7 @@ int not_supported() { return release() == 8 ? 9 : 3000; }
 size_t workspace_size(int algorithm, const Tensor *y) { return algorithm == 1 ? 4 * y->height * y->width : 0; }
 
 void check(Handle *handle, Tensor *x, Filter *w, Convolution *c, Tensor *y) {
-  EXPECT(context_is_current && live<Handle>.count(handle));
+  EXPECT(live<Handle>.count(handle));
   EXPECT(live<Tensor>.count(x) && live<Filter>.count(w) && live<Convolution>.count(c) && live<Tensor>.count(y));
   EXPECT(x->channels == w->depth * c->groups && y->channels == w->count && w->count % c->groups == 0);
   EXPECT(y->height == c->out(0, x->height, w->height) && y->width == c->out(1, x->width, w->width));
@@ -80,8 +80,8 @@ int cudnnCnnVersionCheck() { ENTER; EXPECT(release() == 9); return 0; }
 int cudnnOpsInferVersionCheck() { ENTER; EXPECT(release() == 8); return 0; }
 int cudnnCnnInferVersionCheck() { ENTER; EXPECT(release() == 8); return 0; }
 
-int cudnnCreate(Handle **out) { ENTER; EXPECT(context_is_current); return create(out); }
-int cudnnDestroy(Handle *handle) { ENTER; EXPECT(context_is_current); return destroy(handle); }
+int cudnnCreate(Handle **out) { ENTER; return create(out); }
+int cudnnDestroy(Handle *handle) { ENTER; return destroy(handle); }
 int cudnnSetStream(Handle *handle, void *stream) { ENTER; EXPECT(live<Handle>.count(handle)); return handle->stream = stream, 0; }
 int cudnnCreateTensorDescriptor(Tensor **out) { ENTER; return create(out); }
 int cudnnDestroyTensorDescriptor(Tensor *tensor) { ENTER; return destroy(tensor); }

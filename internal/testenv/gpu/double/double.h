@@ -39,6 +39,18 @@ inline int injected(const char *function) {
   return atoi(setting + length + 1);
 }
 
+inline int gpu_count() { return quirk("two-gpus") ? 2 : 1; }
+// current_gpu is the one whose context is current on this thread, or -1.
+inline thread_local int current_gpu = -1;
+
+// Owned is a set of objects, each of which exists only in the context that made it.
+struct Owned {
+  std::map<const void *, int> gpus;
+  void insert(const void *object) { EXPECT(current_gpu >= 0), gpus[object] = current_gpu; }
+  bool count(const void *object) { return gpus.count(object) && gpus[object] == current_gpu; }
+  int erase(const void *object) { return count(object) ? gpus.erase(object) : 0; }
+};
+
 struct Dim {
   unsigned x, y, z;
 };
@@ -60,11 +72,11 @@ struct EglImage {
   char *bytes;
   size_t stride, rows;
   bool registered;
+  int gpu = 0;
 };
 
 inline std::set<EglImage *> egl_images;
 inline bool default_display_initialised;
-inline thread_local bool context_is_current;
 
 // names_window_system tells whether EGL's default display would be a server's.
 inline bool names_window_system() { return getenv("DISPLAY") || getenv("WAYLAND_DISPLAY"); }

@@ -4,8 +4,15 @@
 #include "double.h"
 
 static thread_local int last_error;
-static int other_device, nvidia_device, display, default_display;
-static bool initialised;
+static int other_device, default_display;
+
+// Each GPU is both a device and its display.
+struct Gpu {
+  int index;
+  bool initialised;
+};
+static Gpu gpus[] = {{0}, {1}};
+static bool known(Gpu *gpu) { return gpu == &gpus[0] || gpu == &gpus[1]; }
 
 // Every EGL call sets the error.
 #define ENTER                                 \
@@ -14,20 +21,22 @@ static bool initialised;
 
 static int eglQueryDevicesEXT(int room, void **devices, int *count) {
   ENTER;
-  EXPECT(room >= 2);
-  return devices[0] = &other_device, devices[1] = &nvidia_device, *count = 2, 1;
+  EXPECT(room > gpu_count());
+  devices[0] = &other_device, *count = 1;
+  for (int i = gpu_count(); i-- > 0;) devices[(*count)++] = &gpus[i];  // not in CUDA's order
+  return 1;
 }
 
-static int eglQueryDeviceAttribEXT(void *device, int attribute, intptr_t *value) {
+static int eglQueryDeviceAttribEXT(Gpu *device, int attribute, intptr_t *value) {
   ENTER;
-  if (device != &nvidia_device || attribute != 0x323A) return last_error = 0x3004, 0;
-  return *value = 0, 1;
+  if (!known(device) || attribute != 0x323A) return last_error = 0x3004, 0;
+  return *value = device->index, 1;
 }
 
-static void *eglGetPlatformDisplayEXT(int platform, void *device, const int *) {
+static void *eglGetPlatformDisplayEXT(int platform, Gpu *device, const int *) {
   ENTER;
-  EXPECT(platform == 0x313F && device == &nvidia_device);
-  return &display;
+  EXPECT(platform == 0x313F && known(device));
+  return device;
 }
 
 // No window system answers here.
@@ -37,22 +46,22 @@ static void *eglGetDisplay(void *native) {
   return names_window_system() ? nullptr : &default_display;
 }
 
-static int eglInitialize(void *on, int *, int *) {
+static int eglInitialize(Gpu *on, int *, int *) {
   ENTER;
-  if (on == &default_display) return default_display_initialised = true;
-  EXPECT(on == &display);
-  return initialised = true;
+  if ((void *)on == &default_display) return default_display_initialised = true;
+  EXPECT(known(on));
+  return on->initialised = true;
 }
 
-static const char *eglQueryString(void *on, int name) {
+static const char *eglQueryString(Gpu *on, int name) {
   ENTER;
-  EXPECT(on == &display && initialised && name == 0x3055);
+  EXPECT(known(on) && on->initialised && name == 0x3055);
   return "EGL_KHR_image_base EGL_EXT_image_dma_buf_import EGL_EXT_image_dma_buf_import_modifiers";
 }
 
-static EglImage *eglCreateImageKHR(void *on, void *context, unsigned target, void *buffer, const int *list) {
+static EglImage *eglCreateImageKHR(Gpu *on, void *context, unsigned target, void *buffer, const int *list) {
   ENTER;
-  EXPECT(on == &display && initialised && !context && target == 0x3270 && !buffer);
+  EXPECT(known(on) && on->initialised && !context && target == 0x3270 && !buffer);
   std::map<int, int> given;
   for (; *list != 0x3038; list += 2) EXPECT(given.emplace(list[0], list[1]).second);
   int width = given.at(0x3057), rows = given.at(0x3056), fd = given.at(0x3272), pitch = given.at(0x3274);
@@ -63,12 +72,12 @@ static EglImage *eglCreateImageKHR(void *on, void *context, unsigned target, voi
   EXPECT((off_t)pitch * rows <= lseek(fd, 0, SEEK_END));
   char *bytes = (char *)mmap(nullptr, (size_t)pitch * rows, PROT_READ, MAP_SHARED, fd, 0);
   EXPECT(bytes != MAP_FAILED);
-  return *egl_images.insert(new EglImage{bytes, (size_t)pitch, (size_t)rows, false}).first;
+  return *egl_images.insert(new EglImage{bytes, (size_t)pitch, (size_t)rows, false, on->index}).first;
 }
 
-static int eglDestroyImageKHR(void *on, EglImage *image) {
+static int eglDestroyImageKHR(Gpu *on, EglImage *image) {
   ENTER;
-  EXPECT(on == &display && egl_images.erase(image) && !image->registered);
+  EXPECT(known(on) && egl_images.erase(image) && !image->registered && image->gpu == on->index);
   munmap(image->bytes, image->stride * image->rows);
   delete image;
   return 1;

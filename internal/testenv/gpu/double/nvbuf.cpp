@@ -151,7 +151,7 @@ int NvBufSurfaceMapEglImage(char *handle, int index) {
   ENTER;
   Surface &s = find(handle, index);
   if (loaded_with_window_system || names_window_system()) return -1;
-  EXPECT(default_display_initialised && context_is_current && !s.image);
+  EXPECT(default_display_initialised && current_gpu == 0 && !s.image);
   EXPECT(4 * s.width == s.pitch);  // padding would be no part of the image
   if (quirk("no-image")) return 0;
   egl_images.insert(s.image = new EglImage{s.gpu.data(), s.pitch, s.rows, false});

@@ -13,7 +13,7 @@ struct Image {
   size_t pitch[4];
 };
 
-static std::set<void *> live;
+static Owned live;
 
 #define ENTER                      \
   std::lock_guard guard(big_lock); \
@@ -44,6 +44,7 @@ int nvjpegJpegStateDestroy(long *state) { ENTER; return destroy(state); }
 int nvjpegDecode(int *handle, long *state, char *data, size_t length, int format, Image *image, void *) {
   ENTER;
   EXPECT(live.count(handle) && live.count(state) && format == (image->channel[1] ? 1 : 2));
+  EXPECT(on_gpu(image->channel[0], 1));
   static void *library = dlopen("libturbojpeg.so.0", RTLD_NOW);
   EXPECT(library);
   static void *turbo = ((void *(*)())dlsym(library, "tjInitDecompress"))();
@@ -55,7 +56,7 @@ int nvjpegDecode(int *handle, long *state, char *data, size_t length, int format
 int nvjpegEncodeImage(int *handle, std::string *state, Params *params, Image *image, int format, int width, int height, void *stream) {
   ENTER;
   EXPECT(live.count(handle) && live.count(state) && live.count(params) && params->subsampling >= 0 && format == 5);
-  EXPECT(cuStreamSynchronize(stream) == 0);
+  EXPECT(on_gpu(image->channel[0], 1) && cuStreamSynchronize(stream) == 0);
   *state = "[" + std::to_string(params->quality) + " " + std::to_string(width) + "x" + std::to_string(height) + " ";
   for (int y = 0; y < height; y++) state->append(image->channel[0] + y * image->pitch[0], 3 * width);
   return *state += "]", 0;
