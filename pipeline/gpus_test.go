@@ -22,30 +22,34 @@ func TestCamerasOnTwoGPUs(t *testing.T) {
 	gpu.Double(t, func(t *testing.T) {
 		for _, quirk := range []string{"", "integrated", "stale-image", "first-gpu-taken"} {
 			gpu.Quirks(t, "two-gpus", quirk)
-			config, places := pipeline.Config{Frames: 20}, map[string]int{}
-			for _, route := range []dmabuf.Route{dmabuf.Auto, dmabuf.Mapped, dmabuf.Pinned, dmabuf.EGL, dmabuf.Copy} {
-				for index := range 2 {
-					camera := placed(counting(fmt.Sprint(route, index), 0, readCounter), index)
-					if camera.Capture.Memory = route; index == 1 || quirk != "first-gpu-taken" {
-						config.Cameras, places[camera.Name] = append(config.Cameras, camera), index
-					}
-				}
-			}
-			check := func(r *pipeline.Result) error {
-				if r.GPU != places[r.Camera] {
-					return fmt.Errorf("%s ran on GPU %d", r.Camera, r.GPU)
-				}
-				return checkCounter(r)
-			}
-			shared := pictures("shared", check)
-			shared.View.Loans = 1
-			for _, camera := range run(t, config, pictures("own", check), shared).Cameras {
-				if camera.Results != 20 || camera.GPU != places[camera.Name] {
-					t.Errorf("with %q: %+v", quirk, camera)
-				}
-			}
+			t.Run(quirk, func(t *testing.T) { checkEachRouteOnEachGPU(t, quirk == "first-gpu-taken") })
 		}
 	})
+}
+
+func checkEachRouteOnEachGPU(t *testing.T, onlySecond bool) {
+	config, places := pipeline.Config{Frames: 20}, map[string]int{}
+	for _, route := range []dmabuf.Route{dmabuf.Auto, dmabuf.Mapped, dmabuf.Pinned, dmabuf.EGL, dmabuf.Copy} {
+		for index := range 2 {
+			camera := placed(counting(fmt.Sprint(route, index), 0, readCounter), index)
+			if camera.Capture.Memory = route; index == 1 || !onlySecond {
+				config.Cameras, places[camera.Name] = append(config.Cameras, camera), index
+			}
+		}
+	}
+	check := func(r *pipeline.Result) error {
+		if r.GPU != places[r.Camera] {
+			return fmt.Errorf("%s ran on GPU %d", r.Camera, r.GPU)
+		}
+		return checkCounter(r)
+	}
+	shared := pictures("shared", check)
+	shared.View.Loans = 1
+	for _, camera := range run(t, config, pictures("own", check), shared).Cameras {
+		if camera.Results != 20 || camera.GPU != places[camera.Name] {
+			t.Errorf("%+v", camera)
+		}
+	}
 }
 
 func TestACameraMovesBetweenGPUs(t *testing.T) {
