@@ -46,6 +46,8 @@ func newBenchCommand() *cobra.Command {
 	flags.StringVar((*string)(&options.Backend), "backend", "auto", "auto, cuda or cpu")
 	flags.IntVar(&options.Threads, "threads", 0, "threads that run at once, as for the backend cpu (default one for each core)")
 	flags.StringVar((*string)(&options.Memory), "memory", "auto", "route to the GPU: auto, mapped, pinned or copy")
+	flags.IntVar(&options.GPU, "gpu", 0, "CUDA's `INDEX` of the GPU")
+	flags.StringVar((*string)(&options.Wait), "wait", "spin", "how the cameras wait for the GPU: spin or block")
 	flags.BoolVar(&options.PlainLaunches, "plain-launches", false, "launch kernels one by one, not as a CUDA graph")
 	flags.StringVar(&options.Picture, "picture", "", "fill the frames with this PNG or JPEG `FILE`, in place of the demo scene")
 	flags.StringVar(&options.Objects.Model, "model", "", "time object detection with this ONNX `FILE`, in place of the other work")

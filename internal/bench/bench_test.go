@@ -108,6 +108,8 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		func(o *Options) { o.FPS = math.NaN() },
 		func(o *Options) { o.Seconds = -1 },
 		func(o *Options) { o.Threads = -1 },
+		func(o *Options) { o.GPU = 1 },
+		func(o *Options) { o.Wait = "nap" },
 	} {
 		options := small(false)
 		spoil(&options)

@@ -32,7 +32,7 @@ func (b *bench) cameras(count int, stages []kernels.Stage, running *atomic.Bool)
 		}
 		cameras = append(cameras, pipeline.Camera{Name: "bench" + strconv.Itoa(i), Stages: stages, Capture: capture.Config{
 			Paint: paint, Width: b.Width, Height: b.Height, Format: b.layout.Format.String(),
-			FPS: b.FPS, Realtime: b.FPS > 0, Buffers: ringSize, Memory: b.Memory,
+			FPS: b.FPS, Realtime: b.FPS > 0, Buffers: ringSize, Memory: b.Memory, GPU: b.GPU, Wait: b.Wait,
 		}})
 	}
 	return cameras

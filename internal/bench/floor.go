@@ -10,9 +10,9 @@ import (
 const floorUploads = 300
 
 // floor measures F with bare driver calls: the host's clock around one upload
-// from pinned memory and the wait for it, over a ring like the camera's.
+// from pinned memory and a spinning wait for it, over a ring like the camera's.
 func (b *bench) floor() (gpuName string, micros float64, err error) {
-	gpu, err := cuda.Open(0)
+	gpu, err := cuda.Open(b.GPU)
 	if err != nil {
 		return "", 0, err
 	}
@@ -40,13 +40,17 @@ func timeUploads(gpu *cuda.Context, ring [][]byte, times []time.Duration) error 
 	if err != nil {
 		return err
 	}
+	spinner, err := gpu.NewWaiter(stream, false)
+	if err != nil {
+		return err
+	}
 	dst, err := gpu.Alloc(len(ring[0]))
 	if err != nil {
 		return err
 	}
 	for i := range times {
 		start := time.Now()
-		if err := errors.Join(stream.Upload(dst, ring[i%len(ring)]), stream.Wait()); err != nil {
+		if err := errors.Join(stream.Upload(dst, ring[i%len(ring)]), spinner.Wait()); err != nil {
 			return err
 		}
 		times[i] = time.Since(start)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/zerocam/zerocam/capture"
 	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
@@ -26,6 +27,8 @@ type Options struct {
 
 	Backend       pipeline.Backend
 	Memory        dmabuf.Route
+	GPU           int
+	Wait          capture.Wait
 	PlainLaunches bool
 	// Threads limits how many run Go code at once, unless it is 0.
 	Threads int
@@ -43,6 +46,7 @@ func (o Options) check() (err error) {
 	within("frames", float64(o.Frames), 1, 10_000_000)
 	within("seconds", o.Seconds, 0, 3600)
 	within("threads", float64(o.Threads), 0, 1024)
+	within("gpu", float64(o.GPU), 0, 255)
 	if o.FPS != 0 {
 		within("fps", o.FPS, 1, 10_000)
 	}
@@ -54,6 +58,9 @@ func (o Options) check() (err error) {
 	}
 	if !slices.Contains([]dmabuf.Route{"", dmabuf.Auto, dmabuf.Mapped, dmabuf.Pinned, dmabuf.Copy}, o.Memory) {
 		err = errors.Join(err, fmt.Errorf("--memory: %q is none of auto, mapped, pinned and copy", o.Memory))
+	}
+	if !slices.Contains([]capture.Wait{"", capture.Spin, capture.Block}, o.Wait) {
+		err = errors.Join(err, fmt.Errorf("--wait: %q is neither spin nor block", o.Wait))
 	}
 	return err
 }

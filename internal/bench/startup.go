@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/zerocam/zerocam/capture"
 	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/fault"
 	"github.com/zerocam/zerocam/internal/virtual/demo"
@@ -82,6 +83,7 @@ func (b *bench) writeConfig(dir string) (path string, err error) {
 		"cameras": []keys{{
 			"name": "bench", "source": source, "width": b.Width, "height": b.Height, "format": b.layout.Format.String(),
 			"fps": startupFPS, "loop": true, "realtime": true, "buffers": ringSize, "memory": cmp.Or(b.Memory, dmabuf.Auto),
+			"gpu": b.GPU, "wait": cmp.Or(b.Wait, capture.Spin),
 			"stages": []keys{{"remap": keys{"calibration": calibration}}, {"motion": keys{}}},
 		}},
 		"sinks": []keys{{"jsonl": keys{"path": "-"}}},
