@@ -8,15 +8,14 @@ Needs torch, onnx and onnxruntime, whose outputs every variant must match.
 import argparse
 import itertools
 import json
-import statistics
 import sys
-import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import onnxruntime
 import torch
+from timing import median_us
 from torch import Tensor
 from torch_network import Network, UnsupportedError
 
@@ -55,17 +54,6 @@ def check(what: str, outputs: list[Tensor], expected: list[Tensor], tolerance: f
             sys.exit(f"{what} differs from ONNX Runtime by {error:.2g}; is --white right?")
         errors.append(error)
     return max(errors)
-
-
-def median_us(work: Callable[[], object], runs: int) -> float:
-    for _ in range(runs // 3):  # until the clocks have risen
-        work()
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter_ns()
-        work()
-        times.append(time.perf_counter_ns() - start)
-    return statistics.median(times) / 1000
 
 
 def time_replay(infer: Callable[[], list[Tensor]], runs: int) -> tuple[float, list[Tensor]]:

@@ -3,6 +3,8 @@ package main
 import (
 	"encoding/json"
 	"os/exec"
+	"path/filepath"
+	"regexp"
 	"testing"
 
 	"github.com/zerocam/zerocam/internal/bench"
@@ -16,5 +18,18 @@ func TestBenchTimesTheStartOfADaemon(t *testing.T) {
 	testenv.Must(t, json.Unmarshal(output, &startup))
 	if startup.Backend != "cpu" || startup.Width != 64 || startup.Seconds <= 0 || startup.ResidentBytes < 1<<20 {
 		t.Errorf("the figures are %s", output)
+	}
+}
+
+// The script fails if OpenCV's picture is not zerocam's.
+func TestTheComparisonJudgesTheCPUTargets(t *testing.T) {
+	if testenv.Root() == "" {
+		t.Skip("the scripts are in the source tree")
+	}
+	t.Setenv("PYTHONPATH", filepath.Join(testenv.Root(), "bench"))
+	const withSmallFrames = `import compare; compare.SIZES.update({"1080p": (320, 180), "4K": (384, 216)}); compare.main()`
+	tables := testenv.RunOpenCV(t, nil, "-Bc", withSmallFrames, "--output", filepath.Join(t.TempDir(), "bench.json"), "cpu", "opencv")
+	if judged := regexp.MustCompile(`\| (met|MISSED|for comparison) \|`).FindAll(tables, -1); len(judged) != 4 {
+		t.Errorf("start, memory and two thread counts should have a verdict:\n%s", tables)
 	}
 }
