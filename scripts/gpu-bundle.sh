@@ -2,6 +2,9 @@
 # Packs zerocam, its GPU tests and their data into build/zerocam-gpu.tar.xz, for
 # an NVIDIA machine that has no Go. There, unpack it and run zerocam-gpu/check.sh.
 # For a Jetson, set GOARCH=arm64.
+#
+# PACKAGES chooses whose tests are packed, such as "kernels pipeline", or "" for
+# none. The default is every package that has GPU tests.
 set -eu
 cd "$(dirname "$0")/.."
 samples=${ZEROCAM_OPENCV_DATA:-/usr/share/doc/opencv-doc/examples/data}
@@ -14,15 +17,16 @@ mkdir -p "$bundle/data" build
 export CGO_ENABLED=0
 go build -trimpath -ldflags '-s -w' -o "$bundle/zerocam" ./cmd/zerocam
 go build -trimpath -ldflags '-s -w' -o "$bundle/service-bench" ./bench/service
-git grep --untracked -lE 'gpu\.(Real|Both|BothWithCUDNN|Each|Doomed)\(' -- '*_test.go' | xargs dirname | sort -u >"$bundle/packages"
-while read -r package; do
+packages=${PACKAGES-$(git grep --untracked -lE 'gpu\.(Real|Both|BothWithCUDNN|Each|Doomed)\(' -- '*_test.go' | xargs dirname | sort -u)}
+echo "$packages" >"$bundle/packages"
+for package in $packages; do
 	mkdir -p "$bundle/$package"
 	go test -c -trimpath -ldflags '-s -w' -o "$bundle/$package/test" "./$package"
 	[ ! -d "$package/testdata" ] || cp -R "$package/testdata" "$bundle/$package"
-done <"$bundle/packages"
+done
 cp "$samples/vtest.avi" "$samples/left_intrinsics.yml" "$samples"/left[01][0-9].jpg "$bundle/data"
 cp scripts/gpu-check.sh "$bundle/check.sh"
-cp -R bench/peers "$bundle"
+cp -R bench/*.py bench/peers "$bundle"
 if [ -d "$shared" ]; then
 	mkdir "$bundle/shared"
 	cp -R --no-preserve=mode "$shared/models" "$shared/photos" "$bundle/shared"

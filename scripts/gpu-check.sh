@@ -3,11 +3,17 @@
 # bundle that gpu-bundle.sh makes. The tests need python3 with OpenCV, and
 # NVIDIA's EGL driver; compute-sanitizer and ncu come with the CUDA toolkit. The
 # step objects needs PyTorch, onnx and onnxruntime for python3, and the shared data.
+# compare.py says what the step bench needs.
 #
 # Usage: check.sh [bench] [objects] [service] [doctor] [tests] [memcheck] [racecheck] [profiler]
 #
 # With no step named, all run. Their output goes to the folder $LOGS, or ./logs.
-# JOBS is how many packages are tested at once.
+#
+#   PACKAGES       those to test or sanitize, such as "kernels pipeline" (default all in the bundle)
+#   TESTS          a regular expression for the names of their top-level tests
+#   JOBS           how many packages are tested at once
+#   BENCH          steps of compare.py, such as "latency npp" (default all)
+#   PACED_SECONDS  the length of its step paced (default 60)
 set -u
 logs=${LOGS:-$PWD/logs}
 mkdir -p "$logs" && logs=$(cd "$logs" && pwd) && cd "$(dirname "$0")" || exit
@@ -17,27 +23,31 @@ export ZEROCAM_TESTDATA="$PWD/shared"
 : "${ZEROCAM_ONNXRUNTIME:=$(python3 -c 'import glob, onnxruntime as o; print(*glob.glob(o.__path__[0] + "/capi/libonnxruntime.so*"))' 2>/dev/null)}"
 export ZEROCAM_ONNXRUNTIME
 
+packages=${PACKAGES:-$(cat packages)}
+for package in $packages; do
+	[ -x "$package/test" ] || { echo "the bundle has no tests of $package" >&2 && exit 2; }
+done
+
 # in_each_package runs a command in the folder of each test binary, JOBS at a time.
 in_each_package() {
-	# shellcheck disable=SC2016 # for the inner shell
-	xargs -P "${JOBS:-1}" -I PACKAGE sh -c 'cd "$0" && output=$("$@" 2>&1); status=$?; printf "== %s\n%s\n" "$0" "$output"; exit $status' \
-		PACKAGE "$@" <packages
+	[ -n "$packages" ] || { echo "the bundle has no tests" && return 1; }
+	# shellcheck disable=SC2016,SC2086 # for the inner shell; a list of words
+	printf '%s\n' $packages | xargs -P "${JOBS:-1}" -I PACKAGE sh -c 'cd "$0" && output=$("$@" 2>&1); status=$?; printf "== %s\n%s\n" "$0" "$output"; exit $status' \
+		PACKAGE "$@"
 }
 
 # sanitize TOOL [|TESTS] leaves out those tests, and the ones that provoke CUDA
 # errors on purpose.
 sanitize() {
 	in_each_package compute-sanitizer --tool "$1" --error-exitcode 1 --target-processes application-only \
-		--require-cuda-init no ./test -test.short -test.run /gpu -test.skip "Fault|Refused|EGL${2:-}"
+		--require-cuda-init no ./test -test.short -test.run "(${TESTS:-})/gpu" -test.skip "Fault|Refused|EGL${2:-}"
 }
 
 run_step() {
 	case $1 in
 	bench)
-		./zerocam bench --backend cuda --frames 2000 &&
-			./zerocam bench --backend cuda --frames 1000 --width 3840 --height 2160 &&
-			./zerocam bench --backend cuda --frames 2000 --memory pinned &&
-			./zerocam bench --backend cuda --frames 2000 --memory copy
+		# shellcheck disable=SC2086 # a list of words
+		python3 compare.py --zerocam ./zerocam --output "$logs/bench.json" --paced-seconds "${PACED_SECONDS:-60}" ${BENCH:-}
 		;;
 	objects)
 		./zerocam bench --backend cuda --frames 2000 --picture shared/photos/astronaut.png \
@@ -46,7 +56,7 @@ run_step() {
 		;;
 	service) ./service-bench ;;
 	doctor) ./zerocam doctor ;;
-	tests) in_each_package ./test -test.v -test.skip Walkers ;;
+	tests) in_each_package ./test -test.v -test.run "${TESTS:-}" -test.skip Walkers ;;
 	memcheck) sanitize memcheck ;;
 	# It is slow for each launch, and these repeat one kernel thousands of times.
 	racecheck) sanitize racecheck '|Belongs|Apart|Change|Allocate' ;;
