@@ -32,7 +32,7 @@ func newPainter(layout pixfmt.Layout, picture string) (func(n uint64, buffers []
 	if err != nil {
 		return nil, fault.Input(err)
 	}
-	defer file.Close()
+	defer func() { _ = file.Close() }() // it was only read
 	encoded, err := imagefile.Read(file)
 	if err != nil {
 		return nil, fault.Inputf("%s: %w", picture, err)

@@ -23,20 +23,26 @@ func (r Report) String() string {
 	if r.Floor > 0 {
 		fmt.Fprintf(&out, "F, one DMA of the frame from pinned memory: %.1f\n", r.Floor)
 	}
-	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	fmt.Fprint(table, "\nwork\tcameras\tp50\tp99\tmax\tp50/F\ttotal p99\tboxes\tstages (p50)\n")
+	fmt.Fprint(&out, "\nwork\tcameras\tp50\tp99\tmax\tp50/F\ttotal p99\tboxes\tstages (p50)\n")
 	for _, c := range r.Cases {
 		total := cmp.Or(c.Total, &Times{})
-		fmt.Fprintf(table, "%s\t%d\t%.1f\t%.1f\t%.1f\t%s\t%s\t%.1f\t%s\n", c.Name, c.Cameras, c.Median, c.P99, c.Max,
+		fmt.Fprintf(&out, "%s\t%d\t%.1f\t%.1f\t%.1f\t%s\t%s\t%.1f\t%s\n", c.Name, c.Cameras, c.Median, c.P99, c.Max,
 			ifKnown("%.2f", c.Floors), ifKnown("%.1f", total.P99), c.Detections, listStages(c.Stages))
 	}
-	fmt.Fprint(table, "\nwork\tcameras\tframes\tdropped\tframes/s\tframes/F\tCPU\tresident\tpinned\tGPU\troute\tCPU-copied\n")
+	fmt.Fprint(&out, "\nwork\tcameras\tframes\tdropped\tframes/s\tframes/F\tCPU\tresident\tpinned\tGPU\troute\tCPU-copied\n")
 	for _, c := range r.Cases {
-		fmt.Fprintf(table, "%s\t%d\t%d\t%d\t%.0f\t%s\t%.1f%%\t%.1f MB\t%s\t%s\t%s\t%d B\n", c.Name, c.Cameras, c.Frames, c.Dropped,
+		fmt.Fprintf(&out, "%s\t%d\t%d\t%d\t%.0f\t%s\t%.1f%%\t%.1f MB\t%s\t%s\t%s\t%d B\n", c.Name, c.Cameras, c.Frames, c.Dropped,
 			c.Rate, ifKnown("%.2f", c.PerFloor), 100*c.Cores, float64(c.ResidentBytes)/megabyte,
 			ifKnown("%.1f MB", float64(c.PinnedBytes)/megabyte), ifKnown("%.1f MB", float64(c.GPUBytes)/megabyte), c.Route, c.CPUCopiedBytes)
 	}
-	_ = table.Flush() // a Builder does not fail
+	return alignColumns(out.String())
+}
+
+func alignColumns(text string) string {
+	var out strings.Builder
+	table := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	_, _ = table.Write([]byte(text)) // a Builder does not fail
+	_ = table.Flush()
 	return out.String()
 }
 
