@@ -4,32 +4,43 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
-// bandRows is small enough to even out the load, and large enough for the cache.
-const bandRows = 32
+const (
+	// A band is what a thread takes at once. Many of them even out the load, also for a
+	// thread that wakes late, and long ones share fewer of their input's rows.
+	bandsPerThread           = 8
+	minBandRows, maxBandRows = 4, 32
+	// rowsPerHelper keeps a small image from waking more threads than it is worth.
+	rowsPerHelper = 32
+)
 
 // crew shares rows among goroutines that live as long as the program, so that
-// a frame starts none.
+// a frame starts none. A job is over once its rows are: nobody waits for a helper
+// that has not woken yet.
 type crew struct {
 	helpers int
-	start   chan struct{}
-	busy    sync.WaitGroup
+	wake    chan struct{}
+	done    chan struct{} // told by the helper that finishes a job
 	running sync.WaitGroup
 
-	rows int
-	work func(first, end int)
-	next atomic.Int64
+	// Only a thread that has taken a band may read these.
+	rows, bandRows, bands int
+	work                  func(first, end int)
+
+	untaken, unfinished atomic.Int64 // bands
 }
 
 func newCrew() *crew {
 	helpers := runtime.GOMAXPROCS(0) - 1
-	c := &crew{helpers: helpers, start: make(chan struct{}, helpers)}
+	c := &crew{helpers: helpers, wake: make(chan struct{}, helpers), done: make(chan struct{}, 1)}
 	for range helpers {
 		c.running.Go(func() {
-			for range c.start {
-				c.takeBands()
-				c.busy.Done()
+			for range c.wake {
+				if c.takeBands() {
+					c.done <- struct{}{}
+				}
 			}
 		})
 	}
@@ -37,28 +48,50 @@ func newCrew() *crew {
 }
 
 func (c *crew) run(rows int, work func(first, end int)) {
-	c.rows, c.work = rows, work
-	c.next.Store(0)
-	helpers := min(c.helpers, rows/(2*bandRows))
-	c.busy.Add(helpers)
-	for range helpers {
-		c.start <- struct{}{}
+	helpers := min(c.helpers, rows/rowsPerHelper-1)
+	if helpers < 1 {
+		work(0, rows)
+		return
 	}
-	c.takeBands()
-	c.busy.Wait()
+	c.rows, c.work = rows, work
+	c.bandRows = min(max(rows/((helpers+1)*bandsPerThread), minBandRows), maxBandRows)
+	c.bands = (rows-1)/c.bandRows + 1
+	c.unfinished.Store(int64(c.bands))
+	c.untaken.Store(int64(c.bands))
+	// Calls that are still unanswered count for this job.
+	for range helpers - len(c.wake) {
+		c.wake <- struct{}{}
+	}
+	if !c.takeBands() {
+		c.await()
+	}
 }
 
-func (c *crew) takeBands() {
+// await polls for about as long as a band takes, since waking from sleep can take longer.
+func (c *crew) await() {
+	const patience = 100 * time.Microsecond
+	for start := time.Now(); len(c.done) == 0 && time.Since(start) < patience; {
+		continue
+	}
+	<-c.done
+}
+
+// takeBands reports whether it finished the job.
+func (c *crew) takeBands() bool {
 	for {
-		first := int(c.next.Add(bandRows)) - bandRows
-		if first >= c.rows {
-			return
+		left := int(c.untaken.Add(-1))
+		if left < 0 {
+			return false
 		}
-		c.work(first, min(first+bandRows, c.rows))
+		first := (c.bands - 1 - left) * c.bandRows
+		c.work(first, min(first+c.bandRows, c.rows))
+		if c.unfinished.Add(-1) == 0 {
+			return true
+		}
 	}
 }
 
 func (c *crew) stop() {
-	close(c.start)
+	close(c.wake)
 	c.running.Wait()
 }
