@@ -1,6 +1,8 @@
 package motion
 
 import (
+	"math"
+	"math/bits"
 	"sync/atomic"
 
 	"github.com/zerocam/zerocam/kernels/internal/sampler"
@@ -9,29 +11,42 @@ import (
 // sampleRows reads the frame's luma, and sums what judgeLight needs.
 func (t *twin) sampleRows(first, end int) {
 	var sum scene
+	var room sampler.Room
+	var lumas [sampler.RunLength]byte
 	for y := first; y < end; y++ {
-		row := t.pixelRow(y)
-		for x := range row {
-			p := &row[x]
-			p.previous, p.luma = p.luma, t.source.Luma(sampler.Point{X: t.columns[x], Y: t.rows[y]})
-			if !t.watched.at(x, y) || t.moving.at(x, y) {
-				continue
+		row, watched, moving := t.pixelRow(y), t.watched.row(y), t.moving.row(y)
+		for x := 0; x < len(row); x += 32 {
+			if x%len(lumas) == 0 {
+				t.reader.Luma(&room, lumas[:min(len(lumas), len(row)-x)], x, y)
 			}
-			luma, expected := int32(p.luma), (int32(p.background)+128)>>8
-			sum.count++
-			sum.luma += uint32(luma)
-			sum.background += uint32(expected)
-			if luma > expected+2 {
-				sum.netBrighter++
-			} else if luma < expected-2 {
-				sum.netBrighter--
-			}
+			sum.take(row[x:min(x+32, len(row))], lumas[x%len(lumas):], watched[x/32]&^moving[x/32])
 		}
 	}
 	atomic.AddUint32(&t.scene.count, sum.count)
 	atomic.AddUint32(&t.scene.luma, sum.luma)
 	atomic.AddUint32(&t.scene.background, sum.background)
 	atomic.AddInt32(&t.scene.netBrighter, sum.netBrighter)
+}
+
+// take gives the pixels of one word their new luma, and adds those whose bit is set. It
+// does not branch on their values, which noise makes unpredictable.
+func (s *scene) take(pixels []pixel, lumas []byte, counted uint32) {
+	var lumaSum, backgroundSum, netBrighter int32
+	s.count += uint32(bits.OnesCount32(counted))
+	for i, value := range lumas[:len(pixels)] {
+		p := &pixels[i]
+		p.previous, p.luma = p.luma, value
+		if counted&1 != 0 {
+			luma, expected := int32(value), (int32(p.background)+128)>>8
+			lumaSum += luma
+			backgroundSum += expected
+			netBrighter += (luma-expected+2)>>31 - (expected-luma+2)>>31
+		}
+		counted >>= 1
+	}
+	s.luma += uint32(lumaSum)
+	s.background += uint32(backgroundSum)
+	s.netBrighter += netBrighter
 }
 
 // light is how the whole scene changed. A gain explains a small change well. A
@@ -56,24 +71,29 @@ func (t *twin) judgeLight() light {
 
 func (t *twin) classifyRows(first, end int) {
 	for y := first; y < end; y++ {
-		clear(t.differs.row(y))
-		clear(t.changed.row(y))
 		row := t.pixelRow(y)
-		for x := range row {
-			p := &row[x]
-			if t.scene.primed == 0 || t.ghost.at(x, y) || (t.light.sudden && !t.nearMoving(x, y)) {
-				p.background, p.still = uint16(p.luma)<<8, 0
-				continue
-			}
-			changed := distance(int32(p.luma), int32(p.previous))<<8 > max(t.threshold<<7, 5*int32(p.noise))
-			if changed {
-				t.changed.set(x, y)
-			}
-			if t.learn(p, changed) && t.watched.at(x, y) {
-				t.differs.set(x, y)
+		for word, watched := range t.watched.row(y) {
+			pixels := row[32*word : min(32*word+32, len(row))]
+			differs, changed := t.learn(pixels, t.afresh(word, y))
+			t.differs.row(y)[word], t.changed.row(y)[word] = differs&watched, changed
+		}
+	}
+}
+
+// afresh returns the pixels of a word whose background is to be forgotten.
+func (t *twin) afresh(word, y int) uint32 {
+	if t.scene.primed == 0 {
+		return math.MaxUint32
+	}
+	afresh := t.ghost.row(y)[word]
+	if t.light.sudden {
+		for i := range 32 {
+			if !t.nearMoving(32*word+i, y) {
+				afresh |= 1 << i
 			}
 		}
 	}
+	return afresh
 }
 
 // nearMoving tells whether something that was moving can have reached a pixel.
@@ -89,23 +109,37 @@ func (t *twin) nearMoving(x, y int) bool {
 	return false
 }
 
-// learn updates a pixel's model and tells whether it is foreground. Foreground
-// is never blended in, so it leaves no trail; it is adopted once it has settled.
-func (t *twin) learn(p *pixel, changed bool) (differs bool) {
-	luma, noise := int32(p.luma)<<8, int32(p.noise)
-	background := int32(min(uint32(p.background)*t.light.gain>>12, 255<<8))
-	gap := distance(luma, background)
-	differs = gap > max(t.threshold<<8, 4*noise)
-	if !differs {
-		background += ((luma-background)*t.rate + 2048) >> 12
-		p.noise = uint16(noise + ((gap-noise)*t.rate+2048)>>12)
+// learn updates the models of a word's pixels, and returns which are foreground and which
+// have changed since the last frame. Foreground is never blended in, so it leaves no trail;
+// it is adopted once it has settled.
+func (t *twin) learn(pixels []pixel, afresh uint32) (differs, changed uint32) {
+	gain, threshold, rate := t.light.gain, t.threshold, t.rate
+	for i := range pixels {
+		p, bit := &pixels[i], uint32(1)<<(i&31)
+		luma, noise := int32(p.luma)<<8, int32(p.noise)
+		if afresh&bit != 0 {
+			p.background, p.still = uint16(luma), 0
+			continue
+		}
+		if distance(luma, int32(p.previous)<<8) > max(threshold<<7, 5*noise) {
+			changed |= bit
+		}
+		background := int32(min(uint32(p.background)*gain>>12, 255<<8))
+		gap := distance(luma, background)
+		if gap <= max(threshold<<8, 4*noise) {
+			p.background = uint16(background + ((luma-background)*rate+2048)>>12)
+			p.noise, p.still = uint16(noise+((gap-noise)*rate+2048)>>12), 0
+			continue
+		}
+		if p.still++; changed&bit != 0 {
+			p.still = 0
+		}
+		if int32(p.still) >= t.settle {
+			p.background, p.still = uint16(luma), 0
+		} else {
+			p.background = uint16(background)
+			differs |= bit
+		}
 	}
-	if p.still++; !differs || changed {
-		p.still = 0
-	}
-	if int32(p.still) >= t.settle {
-		background, p.still, differs = luma, 0, false
-	}
-	p.background = uint16(background)
-	return differs
+	return differs, changed
 }

@@ -3,12 +3,13 @@ package motion
 import (
 	"github.com/zerocam/zerocam/internal/ffi"
 	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/kernels/internal/sampler"
 )
 
 // twin is the stage on the CPU, with typed views of the same memory.
 type twin struct {
 	*params
-	columns, rows                            []int32
+	reader                                   *sampler.Reader
 	pixels                                   []pixel
 	scene                                    *scene
 	watched, differs, changed, moving, ghost bitPlane
@@ -33,8 +34,7 @@ func newTwin(p *params) *twin {
 	plane := func(b *program.Buffer) bitPlane { return bitPlane{ffi.View[uint32](b.Bytes()), int(p.words)} }
 	return &twin{
 		params:  p,
-		columns: ffi.View[int32](p.columns.Bytes()),
-		rows:    ffi.View[int32](p.rows.Bytes()),
+		reader:  sampler.NewAxisReader(p.source, p.columns, p.rows),
 		pixels:  ffi.View[pixel](p.pixels.Bytes()),
 		scene:   &ffi.View[scene](p.scene.Bytes())[0],
 		watched: plane(p.watched), differs: plane(p.differs), changed: plane(p.changed),

@@ -22,11 +22,12 @@ func (in *input) recordTwin(b *program.Builder) {
 // writer is the twin of write_pixel. It looks up the element for each value of a channel.
 type writer[T any] struct {
 	*input
+	reader   *sampler.Reader
 	elements [3][256]T
 }
 
 func recordWriter[T any](b *program.Builder, in *input, element func(value byte, normalised float32) T) {
-	w := &writer[T]{input: in}
+	w := &writer[T]{input: in, reader: sampler.NewReader(in.source, in.grid)}
 	for channel := range w.elements {
 		for value := range 256 {
 			w.elements[channel][value] = element(byte(value), (float32(value)-in.mean[channel])*in.scale[channel])
@@ -36,6 +37,7 @@ func recordWriter[T any](b *program.Builder, in *input, element func(value byte,
 }
 
 func (w *writer[T]) writeRows(first, end int) {
+	var room sampler.Room
 	left, right := int(w.left), int(w.left+w.grid.Width)
 	for y := first; y < end; y++ {
 		if y < int(w.top) || y >= int(w.top+w.grid.Height) {
@@ -43,7 +45,7 @@ func (w *writer[T]) writeRows(first, end int) {
 			continue
 		}
 		w.fill(y, 0, left)
-		w.sample(y)
+		w.sample(&room, y)
 		w.fill(y, right, int(w.width))
 	}
 }
@@ -58,23 +60,20 @@ func (w *writer[T]) fill(y, first, end int) {
 	}
 }
 
-func (w *writer[T]) sample(y int) {
-	var room [256]sampler.Point
-	var values [3 * len(room)]byte
-	data, step := ffi.View[T](w.data.Bytes()), int(w.xStride)
-	for x := 0; x < int(w.grid.Width); x += len(room) {
-		points := w.grid.Points(room[:], x, y-int(w.top))
-		if w.channels == 3 {
-			w.source.RGB(values[:], points)
+func (w *writer[T]) sample(room *sampler.Room, y int) {
+	var values [3 * sampler.RunLength]byte
+	data, step, channels := ffi.View[T](w.data.Bytes()), int(w.xStride), int(w.channels)
+	for x := 0; x < int(w.grid.Width); x += sampler.RunLength {
+		count := min(sampler.RunLength, int(w.grid.Width)-x)
+		if channels == 3 {
+			w.reader.RGB(room, values[:3*count], x, y-int(w.top))
 		} else {
-			for i, p := range points {
-				values[3*i] = w.source.Luma(p)
-			}
+			w.reader.Luma(room, values[:count], x, y-int(w.top))
 		}
-		for channel, offset := range w.offsets[:w.channels] {
+		for channel, offset := range w.offsets[:channels] {
 			start, elements := int(offset)+y*int(w.yStride)+(int(w.left)+x)*step, &w.elements[channel]
-			for i := range points {
-				data[start+i*step] = elements[values[3*i+channel]]
+			for i := range count {
+				data[start+i*step] = elements[values[channels*i+channel]]
 			}
 		}
 	}

@@ -31,6 +31,6 @@ func Build(b *program.Builder, m lens.Map, width, height int, nearest bool) {
 	if b.OnGPU() {
 		b.Launch(ptx, p.source.Entry("remap"), [2]int{(width + 3) / 4, height}, [2]int{16, 8}, p, int32(0), int32(height))
 	} else {
-		b.RunRows(height, p.remapRows)
+		p.recordTwin(b)
 	}
 }

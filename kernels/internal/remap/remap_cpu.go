@@ -1,14 +1,17 @@
 package remap
 
-import "github.com/zerocam/zerocam/kernels/internal/sampler"
+import (
+	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/kernels/internal/sampler"
+)
 
-// remapRows is the twin of remap_pixel.
-func (p *params) remapRows(first, end int) {
-	var room [256]sampler.Point
-	width := int(p.grid.Width)
-	for y := first; y < end; y++ {
-		for x := 0; x < width; x += len(room) {
-			p.source.RGB(p.rgb.Bytes()[3*(y*width+x):], p.grid.Points(room[:], x, y))
+// recordTwin records the kernel's work for the CPU.
+func (p *params) recordTwin(b *program.Builder) {
+	reader, stride := sampler.NewReader(p.source, p.grid), 3*int(p.grid.Width)
+	b.RunRows(int(p.grid.Height), func(first, end int) {
+		var room sampler.Room
+		for y := first; y < end; y++ {
+			reader.RGB(&room, p.rgb.Bytes()[y*stride:][:stride], 0, y)
 		}
-	}
+	})
 }

@@ -9,18 +9,36 @@ import (
 // between reads a map between its pixels.
 type between struct {
 	origin *program.Origin
-	xs, ys [2][]float32 // the rows above and below
-	down   float64      // how far from the first to the second
-	seam   float64
+	// columns and rows are the places in the map of an output's pixels.
+	columns, rows span
+	xs, ys        [2][]float32 // the rows above and below
+	down          float64      // how far from the first to the second
+	seam          float64
 }
 
-func newBetween(origin *program.Origin, width int) *between {
+func newBetween(origin *program.Origin, width int, columns, rows span) *between {
 	frame := origin.Image.Layout
-	m := &between{origin: origin, seam: float64(max(frame.Width, frame.Height)) / 16}
+	m := &between{origin: origin, columns: columns, rows: rows, seam: float64(max(frame.Width, frame.Height)) / 16}
 	for i := range m.xs {
 		m.xs[i], m.ys[i] = make([]float32, width), make([]float32, width)
 	}
 	return m
+}
+
+// fill writes the points of an output's row.
+func (m *between) fill(row []Point, y int) {
+	width, height, nearest := m.origin.Image.Layout.Width, m.origin.Image.Layout.Height, m.origin.Nearest
+	m.seek(m.rows.at(y))
+	onEntries := m.down == 0 && m.columns == span{length: float64(len(row)), count: len(row)}
+	for x := range row {
+		var u, v float64
+		if onEntries {
+			u, v = float64(m.xs[0][x]), float64(m.ys[0][x])
+		} else {
+			u, v = m.at(m.columns.at(x))
+		}
+		row[x] = Point{Coordinate(u, width, nearest), Coordinate(v, height, nearest)}
+	}
 }
 
 func (m *between) seek(y float64) {

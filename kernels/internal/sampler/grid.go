@@ -3,13 +3,12 @@ package sampler
 import (
 	"image"
 
-	"github.com/zerocam/zerocam/internal/ffi"
 	"github.com/zerocam/zerocam/internal/program"
 )
 
 // Grid holds the place in a frame of each pixel of an output: in table, or for a
 // plain resize in columns and rows. It mirrors Grid in grid.cuh. On the GPU, the
-// table holds quads.
+// table holds quads, and on the CPU stretches.
 type Grid struct {
 	table, exceptions, columns, rows *program.Buffer
 	Width, Height                    int32
@@ -32,45 +31,20 @@ func NewGrid(b *program.Builder, origin *program.Origin, whole image.Point, part
 		return g, reach
 	}
 	across, down := scaledSpan(part.Min.X, part.Max.X, size.X, 1, 1), scaledSpan(part.Min.Y, part.Max.Y, size.Y, 1, 1)
-	between := newBetween(origin, whole.X)
-	fill := func(row []Point, y int) {
-		between.seek(down.at(y))
-		for x := range row {
-			u, v := between.at(across.at(x))
-			row[x] = Point{Coordinate(u, frame.Width, origin.Nearest), Coordinate(v, frame.Height, origin.Nearest)}
-		}
-	}
+	newFill := func() func(row []Point, y int) { return newBetween(origin, whole.X, across, down).fill }
 	if b.OnGPU() {
+		fill := newFill()
 		g.packQuads(b, func(row []Point, y int) {
 			fill(row, y)
 			reach.addRow(y, row, frame.Width)
 		})
 		return g, reach
 	}
-	g.table = b.Constant(8*size.X*size.Y, func(data []byte) {
-		for y := range size.Y {
-			fill(ffi.View[Point](data)[y*size.X:][:size.X], y)
-		}
-	})
+	g.packStretches(b, newFill)
 	return g, reach
 }
 
 // scaledSpan returns the span from first up to end, times to over from.
 func scaledSpan(first, end, count, to, from int) span {
 	return span{float64(first*to) / float64(from), float64((end-first)*to) / float64(from), count}
-}
-
-// Points returns, on the CPU, the places of row y from x on. It returns at least
-// one, and may keep them in room.
-func (g *Grid) Points(room []Point, x, y int) []Point {
-	width := int(g.Width)
-	count := min(len(room), width-x)
-	if g.table != nil {
-		return ffi.View[Point](g.table.Bytes())[y*width+x:][:count]
-	}
-	row := ffi.View[int32](g.rows.Bytes())[y]
-	for i, column := range ffi.View[int32](g.columns.Bytes())[x:][:count] {
-		room[i] = Point{column, row}
-	}
-	return room[:count]
 }

@@ -2,33 +2,34 @@ package sampler
 
 import "encoding/binary"
 
-// RGB writes the colour at each point to dst, on the CPU.
-func (f *Frame) RGB(dst []byte, points []Point) {
+// rgbRun writes the colour at each point to dst, in plain Go.
+func (f *Frame) rgbRun(dst []byte, xs, ys []int32) {
 	if f.Raw() {
-		for i, p := range points {
-			dst[3*i], dst[3*i+1], dst[3*i+2] = f.raw.At(p.X, p.Y)
+		for i, x := range xs {
+			dst[3*i], dst[3*i+1], dst[3*i+2] = f.raw.At(x, ys[i])
 		}
 		return
 	}
 	if f.Packed422() {
-		f.rgbPacked422(dst, points)
+		f.rgbPacked422(dst, xs, ys)
 		return
 	}
-	for i, p := range points {
-		f.rgbAt(dst[3*i:], p)
+	for i, x := range xs {
+		f.rgbAt(dst[3*i:], Point{x, ys[i]})
 	}
 }
 
 // rgbPacked422 gives the results of rgbAt, but blends along a row with all three
 // channels in one 64-bit number, 16 bits apiece.
-func (f *Frame) rgbPacked422(dst []byte, points []Point) {
+func (f *Frame) rgbPacked422(dst []byte, xs, ys []int32) {
 	luma := &f.channels[0]
 	data, stride, black := luma.data.Bytes(), int(luma.stride), luma.zero
 	lumaShift, chromaShift := 8*uint(luma.offset)&8, 8*uint(f.channels[1].offset)&8
 	uShift, vShift := 8*uint(f.channels[1].offset)&16, 8*uint(f.channels[2].offset)&16
 	// The eight bytes that are loaded must lie within the row.
 	columns, rows := uint32(max(f.width-3, 0)), uint32(f.height-1)
-	for i, p := range points {
+	for i := range xs {
+		p := Point{xs[i], ys[i]}
 		out, x, y := dst[3*i:3*i+3], p.X>>8, p.Y>>8
 		if uint32(x) >= columns || uint32(y) >= rows {
 			f.rgbAt(out, p)

@@ -46,8 +46,8 @@ func (f *Frame) rgbAt(dst []byte, p Point) {
 	dst[2], dst[1], dst[0] = weigh(&f.toRGB[2], a, b, c), weigh(&f.toRGB[1], a, b, c), weigh(&f.toRGB[0], a, b, c)
 }
 
-// Luma returns the full-range luma at p, on the CPU.
-func (f *Frame) Luma(p Point) byte {
+// lumaAt returns the full-range luma at p.
+func (f *Frame) lumaAt(p Point) byte {
 	if f.Raw() {
 		r, g, b := f.raw.At(p.X, p.Y)
 		return weigh(&f.toLuma, int32(r)<<6, int32(g)<<6, int32(b)<<6)
