@@ -14,7 +14,8 @@ import (
 // Waiter serves one waiting goroutine and any number of waking ones.
 type Waiter struct {
 	fds   [2]unix.PollFd // the eventfd, then the watched descriptor
-	count [8]byte        // where the eventfd is read to, to spare an allocation
+	limit unix.Timespec
+	count [8]byte // where the eventfd is read to, to spare an allocation
 }
 
 // New returns a Waiter that watches fd for input. With fd -1, only Wake and the
@@ -33,8 +34,8 @@ func New(fd int) (*Waiter, error) {
 // Wait returns the poll events of the watched descriptor, which are 0 after a
 // wake-up, a signal or the timeout.
 func (w *Waiter) Wait(timeout time.Duration) (int16, error) {
-	limit := unix.NsecToTimespec(int64(max(timeout, 0)))
-	if _, err := unix.Ppoll(w.fds[:], &limit, nil); err != nil {
+	w.limit = unix.NsecToTimespec(int64(max(timeout, 0)))
+	if err := ppoll(&w.fds, &w.limit); err != 0 {
 		if errors.Is(err, unix.EINTR) {
 			return 0, nil
 		}
