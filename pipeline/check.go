@@ -16,6 +16,9 @@ func checkCameras(cameras []Camera) error {
 		if camera.Name == "" || slices.ContainsFunc(cameras[:i], func(other Camera) bool { return other.Name == camera.Name }) {
 			return fmt.Errorf("each camera needs a name of its own, which %q is not", camera.Name)
 		}
+		if camera.TimeEvery < 0 {
+			return fmt.Errorf("camera %s: TimeEvery cannot be %d", camera.Name, camera.TimeEvery)
+		}
 		if err := errors.Join(camera.checkStageNames(), camera.Tracking.check()); err != nil {
 			return fmt.Errorf("camera %s: %w", camera.Name, err)
 		}

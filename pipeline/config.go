@@ -43,6 +43,9 @@ type Camera struct {
 	HostStages []HostStage
 	// Tracking, unless it is nil, follows the detections that those leave.
 	Tracking *Tracking
+	// TimeEvery has a GPU time the stages for one frame in so many, as that adds some
+	// 10 µs to it. The default is 10. Each frame has its whole latency.
+	TimeEvery int
 	// Reconnect waits for a device that is absent or silent, at the start or
 	// later. Without it, that is an error.
 	Reconnect bool

@@ -23,7 +23,7 @@ func TestAResultSaysHowItWasMade(t *testing.T) {
 		}
 		for _, route := range routes {
 			camera := counting("door", 0, remapAndMotion(t)...)
-			camera.Capture.Memory = route
+			camera.Capture.Memory, camera.TimeEvery = route, 3
 			camera.HostStages = []pipeline.HostStage{{Name: "nap", Process: func(*pipeline.Result) error {
 				time.Sleep(time.Millisecond)
 				return nil
@@ -35,7 +35,11 @@ func TestAResultSaysHowItWasMade(t *testing.T) {
 			if len(results) != 7 || stats.Cameras[0].CPUCopiedBytes != uint64(7*copied) {
 				t.Fatalf("%d results, and %+v", len(results), stats)
 			}
-			for _, r := range results {
+			for i, r := range results {
+				stages := stages
+				if onGPU && i%3 != 0 {
+					stages = []string{"nap"}
+				}
 				if r.Route != route || r.Backend != backendOf(onGPU) || r.CPUCopiedBytes != copied || !slices.Equal(stageNames(&r), stages) {
 					t.Fatalf("on the route %s: %+v", route, r)
 				}

@@ -16,7 +16,7 @@ import (
 func TestTheDemosSensorIsExposedAndBalanced(t *testing.T) {
 	gpu.Each(t, func(t *testing.T, onGPU bool) {
 		const target = 0.05 // far below the scene's own
-		camera := pipeline.Camera{Name: "raw", Stages: remapAndMotion(t), Capture: capture.Config{
+		camera := pipeline.Camera{Name: "raw", Stages: remapAndMotion(t), TimeEvery: 1, Capture: capture.Config{
 			Source: "demo", Width: 64, Format: "SRGGB12", Sensor: capture.Sensor{
 				Gamma: "linear", WhiteBalance: &capture.WhiteBalance{Auto: true}, AutoExposure: &capture.AutoExposure{Target: target, Delay: 10},
 			},
@@ -57,7 +57,7 @@ func TestTuningAllocatesNothing(t *testing.T) {
 	}
 	gpu.Each(t, func(t *testing.T, onGPU bool) {
 		const first, last = 1000, 3000
-		camera := pipeline.Camera{Name: "raw", Stages: remapAndMotion(t), Capture: capture.Config{
+		camera := pipeline.Camera{Name: "raw", Stages: remapAndMotion(t), TimeEvery: 1, Capture: capture.Config{
 			Source: "demo", Width: 16, Format: "SRGGB10", Sensor: capture.Sensor{
 				WhiteBalance: &capture.WhiteBalance{Auto: true}, AutoExposure: &capture.AutoExposure{Delay: 1},
 			},

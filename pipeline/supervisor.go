@@ -123,7 +123,7 @@ func (w *worker) openEpoch(ctx context.Context) (err error) {
 	w.program, err = program.New(program.Options{
 		Layout: w.info.Layout, Slots: w.info.Slots, Stages: w.sensor.meter.Before(w.camera.Stages),
 		GPU: w.backend == CUDA, PlainLaunches: w.plain, RequireZeroCopy: w.camera.Capture.RequireZeroCopy, Log: w.log,
-		Device: w.camera.Capture.GPU, Block: w.camera.Capture.Wait == capture.Block,
+		Device: w.camera.Capture.GPU, Block: w.camera.Capture.Wait == capture.Block, TimeEvery: cmp.Or(w.camera.TimeEvery, 10),
 	})
 	if err != nil {
 		return errors.Join(err, w.closeEpoch())

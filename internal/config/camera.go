@@ -30,6 +30,7 @@ type camera struct {
 	ZeroCopy    string            `key:"zero_copy" oneof:"prefer require"`
 	GPU         int               `key:"gpu" default:"0" min:"0" max:"255"`
 	Wait        capture.Wait      `key:"wait" default:"spin" oneof:"spin block"`
+	TimeEvery   int               `key:"time_every" min:"1" max:"1000000"`
 	Buffers     int               `key:"buffers" min:"2" max:"32"`
 	Realtime    *bool             `key:"realtime"`
 	Loop        bool              `key:"loop" default:"false"`
@@ -71,7 +72,7 @@ func (cam camera) build(c *checker, at schema.Path) pipeline.Camera {
 		config.Realtime = *cam.Realtime
 	}
 	stages := c.stages(at.Key("stages"), cam.Stages, layout)
-	return pipeline.Camera{Name: cam.Name, Capture: config, Stages: stages, Tracking: cam.tracking(c, at, stages)}
+	return pipeline.Camera{Name: cam.Name, Capture: config, Stages: stages, TimeEvery: cam.TimeEvery, Tracking: cam.tracking(c, at, stages)}
 }
 
 // checkSource returns the layout that the stages must fit, which is zero if

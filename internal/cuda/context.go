@@ -102,7 +102,7 @@ func (c *Context) Close() error {
 		alive.Add(-1)
 	}
 	c.cleanup = nil
-	if poisoned.Load() {
+	if Ruined() != nil {
 		return nil
 	}
 	return err

@@ -28,9 +28,17 @@ func (e *Error) fatal() bool {
 	return listed
 }
 
-// poisoned is set by the first fatal error. Every later call repeats that
-// error, so clean-up stays quiet from then on.
-var poisoned atomic.Bool
+// poisoned holds the first fatal error. Every later call repeats that error,
+// so clean-up stays quiet from then on.
+var poisoned atomic.Pointer[Error]
+
+// Ruined returns the fatal error that some call has met, or nil.
+func Ruined() error {
+	if e := poisoned.Load(); e != nil {
+		return e
+	}
+	return nil
+}
 
 func newError(f *function, code uint32) error {
 	e := &Error{
@@ -40,7 +48,7 @@ func newError(f *function, code uint32) error {
 		code: code,
 	}
 	if e.fatal() {
-		poisoned.Store(true)
+		poisoned.CompareAndSwap(nil, e)
 	}
 	return e
 }

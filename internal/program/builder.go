@@ -35,6 +35,7 @@ type launch struct {
 	kernel         cuda.Kernel
 	threads, block [2]int
 	args           []any
+	rows           *rows // nil unless it can run in bands
 
 	queue func(cuda.Stream) error
 	live  bool // queue cannot be captured

@@ -46,12 +46,19 @@ func (f footprint) addRow(layout pixfmt.Layout, y, channels int) {
 	}
 }
 
-// isNearlyAll tells whether the rest is too little to be worth leaving out.
-func (f footprint) isNearlyAll() bool {
-	all := slices.Concat(f...)
-	size := len(all)
-	return 50*len(slices.DeleteFunc(all, func(wanted bool) bool { return wanted })) < size
+// advance adds the lines that are both wanted and due, and returns those that are new.
+func (f footprint) advance(wanted, due footprint) (fresh footprint) {
+	for i, lines := range f {
+		fresh = append(fresh, make([]bool, len(lines)))
+		for line := range lines {
+			fresh[i][line] = wanted[i][line] && due[i][line] && !lines[line]
+			lines[line] = lines[line] || fresh[i][line]
+		}
+	}
+	return fresh
 }
+
+func (f footprint) isAll() bool { return !slices.Contains(slices.Concat(f...), false) }
 
 func (p *Program) isInput(image Image) bool { return image.Buffers[0] == p.input.Buffers[0] }
 

@@ -18,15 +18,14 @@ func bystander(err error) error { return fmt.Errorf("%w: %w", ErrBystander, err)
 func (p *Program) runOnGPU(slot int, readback *Readback, pixels *Pixels) error {
 	r := p.replay
 	atomic.StoreUint32(r.progress, 0)
-	if err := p.stream.Record(r.start); cuda.IsFatal(err) {
-		return bystander(err)
-	} else if err != nil {
-		return err
+	r.timed, r.downloaded = r.frames%p.timeEvery == 0, readback != nil
+	if r.frames++; cuda.Ruined() != nil {
+		return bystander(cuda.Ruined())
 	}
 	queueErr := p.queueFrame(slot, readback, pixels)
 	// Even after a failure, earlier work may still be reading the slot.
-	err := cmp.Or(queueErr, p.wait())
-	if err != nil && (queueErr == nil || cuda.IsFatal(err)) {
+	err := cmp.Or(queueErr, p.wait(), r.bands.wait(r.bands.returns(readback), queueErr != nil))
+	if err != nil && (queueErr == nil || cuda.IsFatal(err)) && !errors.Is(err, ErrBystander) {
 		return p.blame(err)
 	}
 	if err == nil && readback != nil {
@@ -47,23 +46,51 @@ func (p *Program) blame(err error) error {
 	return stageError(downloadName, err)
 }
 
+// queueFrame keeps the upload outside the graph: it starts at once, and the cost of
+// launching the rest hides behind it.
 func (p *Program) queueFrame(slot int, readback *Readback, pixels *Pixels) error {
 	r := p.replay
-	v := r.variants[r.variantOf(slot)]
+	if err := p.queueArrival(slot, readback, pixels); cuda.IsFatal(err) {
+		return bystander(err)
+	} else if err != nil {
+		return err
+	}
+	if err := p.queueSegments(r.variants[r.variantOf(slot)]); err != nil || readback == nil {
+		return err
+	}
+	if r.bands.returns(readback) {
+		return named(downloadName, p.mark(r.bands.down.Stream, r.done))
+	}
+	return cmp.Or(p.queueReadback(slot, readback, pixels), named(downloadName, p.mark(p.stream, r.done)))
+}
+
+// queueArrival queues the upload, and any bands that go with it.
+func (p *Program) queueArrival(slot int, readback *Readback, pixels *Pixels) error {
+	r := p.replay
+	r.isWhole = readback != nil && readback.ofInput
+	switch {
+	case r.inPlace:
+		return nil
+	case r.bands.returns(readback):
+		return p.queueBands(slot, r.bands.returning, pixels.target())
+	case r.bands != nil && r.isWhole:
+		return p.queueBands(slot, r.bands.whole, nil)
+	case r.bands != nil:
+		return p.queueBands(slot, r.bands.staying, nil)
+	}
 	upload := r.upload
-	if r.isWhole = r.alwaysWhole || readback != nil && readback.ofInput; r.isWhole {
+	if r.isWhole {
 		upload = r.wholeUpload
 	}
-	if err := upload.queue(p.stream, slot); err != nil {
-		return err
+	return named(uploadName, cmp.Or(p.mark(p.stream, r.start), upload.queue(p.stream, slot)))
+}
+
+// mark records an event if this frame is timed.
+func (p *Program) mark(s cuda.Stream, e *cuda.Event) error {
+	if !p.replay.timed {
+		return nil
 	}
-	// The upload is outside the graph: it starts at once, and the cost of
-	// launching the rest hides behind it.
-	err := p.queueSegments(v)
-	if r.downloaded = readback != nil; err != nil || readback == nil {
-		return err
-	}
-	return cmp.Or(p.queueReadback(slot, readback, pixels), downloadError(p.stream.Record(r.done)))
+	return s.Record(e)
 }
 
 func (p *Program) readEvents() (err error) {
@@ -71,7 +98,7 @@ func (p *Program) readEvents() (err error) {
 	p.timings = p.timings[:0]
 	span := func(name string, from, to *cuda.Event) {
 		elapsed, spanErr := to.Since(from)
-		p.timings, err = append(p.timings, Timing{name, elapsed}), cmp.Or(err, spanErr)
+		p.timings, err = append(p.timings, Timing{name, max(elapsed, 0)}), cmp.Or(err, spanErr)
 	}
 	if !r.inPlace {
 		span(uploadName, r.start, r.marks[0])

@@ -29,13 +29,16 @@ type replay struct {
 	// isWhole tells whether the last one is there.
 	upload, wholeUpload  upload
 	alwaysWhole, isWhole bool
+	bands                *bands // nil if there are none
 
 	progress *uint32
 	noter    launch
 
 	start, done *cuda.Event
 	marks       []*cuda.Event // before each step, and after the last
-	downloaded  bool          // whether the last frame recorded done
+	// These say whether the last frame recorded the events, and whether done is among them.
+	timed, downloaded bool
+	frames            uint64
 }
 
 func (r *replay) variantOf(slot int) int {
@@ -52,13 +55,14 @@ type variant struct {
 }
 
 func (p *Program) openGPU(options Options) (err error) {
+	p.block, p.timeEvery = options.Block, uint64(max(options.TimeEvery, 1))
 	if p.gpu, err = cuda.Open(options.Device); err != nil {
 		return err
 	}
 	if p.stream, err = p.gpu.NewStream(); err != nil {
 		return err
 	}
-	p.waiter, err = p.gpu.NewWaiter(p.stream, options.Block)
+	p.waiter, err = p.gpu.NewWaiter(p.stream, p.block)
 	return err
 }
 
@@ -124,9 +128,11 @@ func (p *Program) prepareInputs() (err error) {
 	}
 	r.variants = []*variant{v}
 	f := p.footprint()
-	r.wholeUpload, r.alwaysWhole = p.wholeUpload(), f.isNearlyAll()
-	r.upload, err = p.newUpload(f)
-	return err
+	r.wholeUpload, r.alwaysWhole = p.wholeUpload(), f.isAll()
+	if r.upload, err = p.newUpload(f); err != nil {
+		return err
+	}
+	return p.prepareBands(f)
 }
 
 func (p *Program) prepareEvents() (err error) {
@@ -154,8 +160,14 @@ func (p *Program) prepareProgress() error {
 func (p *Program) prepareVariant(v *variant, plain bool) error {
 	err := p.divide(v)
 	for _, s := range v.segments {
-		if err == nil && !plain && !s.tasks[0].live {
-			s.graph, err = p.gpu.Capture(p.stream, func() error { return p.queueTasks(s.tasks, p.stream.RecordInGraph) })
+		if plain || s.tasks[0].live {
+			continue
+		}
+		if err == nil {
+			s.timed, err = p.gpu.Capture(p.stream, func() error { return p.queueTasks(s.tasks, p.stream.RecordInGraph) })
+		}
+		if err == nil && p.timeEvery > 1 && slices.ContainsFunc(s.tasks, func(t task) bool { return t.mark == nil }) {
+			s.untimed, err = p.gpu.Capture(p.stream, func() error { return p.queueTasks(s.tasks, nil) })
 		}
 	}
 	return err

@@ -24,6 +24,8 @@ type Options struct {
 	// Device is the index of the GPU, and Block has the thread sleep while it waits for that.
 	Device int
 	Block  bool
+	// TimeEvery has the GPU time its stages for one frame in so many. 0 means 1.
+	TimeEvery int
 	// PlainLaunches does without CUDA graphs.
 	PlainLaunches bool
 	// RequireZeroCopy refuses a stage that would move its data through the CPU.
@@ -55,10 +57,12 @@ type Program struct {
 	crew      *crew  // on the CPU
 	ownOutput []byte // nil if the output is the input
 
-	gpu    *cuda.Context // on the GPU
-	stream cuda.Stream
-	waiter cuda.Waiter
-	replay *replay
+	gpu       *cuda.Context // on the GPU
+	stream    cuda.Stream
+	waiter    cuda.Waiter
+	block     bool
+	timeEvery uint64
+	replay    *replay
 
 	relayWarning sync.Once
 }
@@ -129,6 +133,14 @@ func stageError(name string, err error) error {
 	return fmt.Errorf("stage %s: %w", name, err)
 }
 
+// named is stageError for an error that may be nil.
+func named(stage string, err error) error {
+	if err != nil {
+		return stageError(stage, err)
+	}
+	return nil
+}
+
 // Size returns the size of the image that the last stage leaves.
 func (p *Program) Size() (width, height int) {
 	return p.output.Layout.Width, p.output.Layout.Height
@@ -145,11 +157,14 @@ func (p *Program) Run(slot int, r *Readback, pixels *Pixels) error {
 	return p.runOnCPU(slot, r, pixels)
 }
 
-// Timings returns the last frame's times, valid until the next Run. It is apart
-// from Run so that reading the events does not delay the results.
+// Timings returns the last frame's times, if it was timed. They are valid until the next
+// Run. It is apart from Run so that reading the events does not delay the results.
 func (p *Program) Timings() ([]Timing, error) {
 	if p.gpu == nil {
 		return p.timings, nil
+	}
+	if !p.replay.timed {
+		return nil, nil
 	}
 	err := p.gpu.Do(p.readEvents)
 	return p.timings, err

@@ -73,7 +73,7 @@ func (p *Program) Read(slot int, r *Readback, pixels *Pixels) error {
 	}
 	return p.gpu.Do(func() error {
 		atomic.StoreUint32(p.replay.progress, uint32(len(p.steps)))
-		err := cmp.Or(p.completeUpload(slot, r), p.queueReadback(slot, r, pixels), downloadError(p.wait()))
+		err := cmp.Or(p.completeUpload(slot, r), p.queueReadback(slot, r, pixels), named(downloadName, p.wait()))
 		switch {
 		case cuda.IsFatal(err):
 			// Nothing here runs a user's kernel, so the fault is another camera's.
@@ -88,18 +88,11 @@ func (p *Program) Read(slot int, r *Readback, pixels *Pixels) error {
 
 // completeUpload brings what the stages had no need for, if a readback has.
 func (p *Program) completeUpload(slot int, r *Readback) error {
-	if !r.ofInput || p.replay.isWhole {
+	if !r.ofInput || p.replay.isWhole || p.replay.alwaysWhole {
 		return nil
 	}
 	p.replay.isWhole = true
-	return p.replay.wholeUpload.queue(p.stream, slot)
-}
-
-func downloadError(err error) error {
-	if err != nil {
-		return stageError(downloadName, err)
-	}
-	return nil
+	return named(uploadName, p.replay.wholeUpload.queue(p.stream, slot))
 }
 
 func (p *Program) queueReadback(slot int, r *Readback, pixels *Pixels) error {
@@ -110,7 +103,7 @@ func (p *Program) queueReadback(slot int, r *Readback, pixels *Pixels) error {
 	rest := pixels.target()
 	for i, source := range v.sources {
 		if err := p.stream.Download(rest[:r.Sizes[i]], source); err != nil {
-			return downloadError(err)
+			return named(downloadName, err)
 		}
 		rest = rest[r.Sizes[i]:]
 	}

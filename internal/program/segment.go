@@ -20,18 +20,24 @@ type task struct {
 // program has just one, unless a step has a gate or a live task.
 type segment struct {
 	tasks []task
-	graph cuda.Graph // 0 for plain launches
+	// Its graphs with and without the marks are 0 for plain launches.
+	timed, untimed cuda.Graph
 	// gated is the index of the step whose gate decides on it, or -1. first and
 	// last are set in the segments that begin and end that step.
 	gated       int
 	first, last bool
 }
 
-// pack readies the launches of the step with the given index for a variant.
-func (p *Program) pack(v *variant, index int, s *step) (tasks []task, err error) {
+// point gives the camera's buffers the addresses that they have in a variant.
+func (p *Program) point(v *variant) {
 	for i, buffer := range p.input.Buffers {
 		buffer.device = v.input[i]
 	}
+}
+
+// pack readies the launches of the step with the given index for a variant.
+func (p *Program) pack(v *variant, index int, s *step) (tasks []task, err error) {
+	p.point(v)
 	launches := s.launches
 	if index > 0 && len(launches) > 0 {
 		// The host notes step 0 itself, which spares the first stage a launch.
@@ -52,19 +58,21 @@ func (p *Program) pack(v *variant, index int, s *step) (tasks []task, err error)
 }
 
 func (l launch) pack() (func(cuda.Stream) error, error) {
-	named := func(err error) error {
+	inKernel := func(err error) error {
 		if err != nil {
 			return fmt.Errorf("kernel %s: %w", l.entry, err)
 		}
 		return nil
 	}
 	packed, err := NewLaunch(l.kernel, l.threads, l.block, l.args...)
-	return func(s cuda.Stream) error { return named(s.Launch(packed)) }, named(err)
+	return func(s cuda.Stream) error { return inKernel(s.Launch(packed)) }, inKernel(err)
 }
 
 // divide makes a variant's segments.
 func (p *Program) divide(v *variant) error {
-	v.add(task{mark: p.replay.marks[0], stage: uploadName}, -1)
+	if p.replay.bands == nil {
+		v.add(task{mark: p.replay.marks[0], stage: uploadName}, -1)
+	}
 	for i, s := range p.steps {
 		tasks, err := p.pack(v, i, s)
 		if err != nil {
@@ -107,17 +115,21 @@ func (p *Program) queueSegment(s *segment) error {
 			return stageError(p.steps[s.gated].name, err)
 		}
 	}
+	graph, record := s.untimed, (func(*cuda.Event) error)(nil)
+	if p.replay.timed {
+		graph, record = s.timed, p.stream.Record
+	}
 	switch {
 	case s.gated >= 0 && p.steps[s.gated].skipped:
 		if !s.last {
 			return nil
 		}
 		// The next step's time runs from this step's mark.
-		return p.queueTasks(s.tasks[len(s.tasks)-1:], p.stream.Record)
-	case s.graph == 0:
-		return p.queueTasks(s.tasks, p.stream.Record)
+		return p.queueTasks(s.tasks[len(s.tasks)-1:], record)
+	case graph == 0:
+		return p.queueTasks(s.tasks, record)
 	}
-	if err := p.stream.Replay(s.graph); err != nil {
+	if err := p.stream.Replay(graph); err != nil {
 		return stageError(s.stages(), err)
 	}
 	return nil
@@ -135,12 +147,13 @@ func (s *segment) stages() string {
 	return strings.Join(names, "+")
 }
 
+// queueTasks leaves out the marks if record is nil.
 func (p *Program) queueTasks(tasks []task, record func(*cuda.Event) error) (err error) {
 	for _, t := range tasks {
-		if t.mark != nil {
-			err = record(t.mark)
-		} else {
+		if t.mark == nil {
 			err = t.queue(p.stream)
+		} else if record != nil {
+			err = record(t.mark)
 		}
 		if err != nil {
 			return stageError(t.stage, err)

@@ -18,14 +18,14 @@ type upload []func(s cuda.Stream, slot int) error
 func (u upload) queue(s cuda.Stream, slot int) error {
 	for _, transfer := range u {
 		if err := transfer(s, slot); err != nil {
-			return stageError(uploadName, err)
+			return err
 		}
 	}
 	return nil
 }
 
-// newUpload takes one DMA for each buffer, from its first wanted line to its last.
-// A kernel pulls bytes over the bus a tenth slower, so it serves if there are many gaps.
+// newUpload takes a DMA for each stretch of lines. A kernel pulls bytes over the bus
+// a tenth slower, so it serves only if the lines are scattered.
 func (p *Program) newUpload(f footprint) (u upload, err error) {
 	for i, wanted := range f {
 		var lines []uint32
@@ -34,19 +34,37 @@ func (p *Program) newUpload(f footprint) (u upload, err error) {
 				lines = append(lines, uint32(line))
 			}
 		}
-		if len(lines) == 0 {
-			continue
-		}
-		first, end := int(lines[0]), int(lines[len(lines)-1])+1
-		transfer := p.newDMA(i, first*lineSize, min(end*lineSize, len(p.slots[0][i].Bytes())))
-		if 5*len(lines) < 4*(end-first) && p.canFetch() {
-			if transfer, err = p.newFetch(i, lines); err != nil {
+		stretches, covered := stretchesOf(lines)
+		switch {
+		case len(lines) == 0:
+		case !p.canFetch():
+			u = append(u, p.newDMA(i, 0, len(p.slots[0][i].Bytes())))
+		case len(stretches) > 3 || 5*len(lines) < 4*covered:
+			fetch, err := p.newFetch(i, lines)
+			if err != nil {
 				return nil, err
 			}
+			u = append(u, fetch)
+		default:
+			for _, s := range stretches {
+				u = append(u, p.newDMA(i, s[0]*lineSize, min(s[1]*lineSize, len(p.slots[0][i].Bytes()))))
+			}
 		}
-		u = append(u, transfer)
 	}
 	return u, nil
+}
+
+// stretchesOf joins lines across the gaps that take less time than a DMA's start.
+func stretchesOf(lines []uint32) (stretches [][2]int, covered int) {
+	const longestGap = 128 << 10 / lineSize
+	for i, line := range lines {
+		if i == 0 || line-lines[i-1] > longestGap {
+			stretches = append(stretches, [2]int{int(line), int(line)})
+		}
+		end := &stretches[len(stretches)-1][1]
+		covered, *end = covered+int(line)+1-*end, int(line)+1
+	}
+	return stretches, covered
 }
 
 func (p *Program) wholeUpload() (u upload) {

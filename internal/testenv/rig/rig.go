@@ -77,6 +77,21 @@ func (r *Rig) Detect(frame ...[]byte) []kernels.Detection {
 	return r.program.AppendDetections(nil)
 }
 
+// Program returns what the rig runs.
+func (r *Rig) Program() *program.Program { return r.program }
+
+// Read returns the bytes of the last frame's input or output.
+func (r *Rig) Read(image program.Image) []byte {
+	r.t.Helper()
+	readback, err := r.program.NewReadback(image)
+	testenv.Must(r.t, err)
+	pixels, err := r.program.NewPixels(readback.Size(), false)
+	testenv.Must(r.t, err)
+	r.closeLater(pixels.Close)
+	testenv.Must(r.t, r.program.Read(r.next, readback, pixels))
+	return pixels.Bytes
+}
+
 // Picture runs one frame and returns the output as RGB, valid until the next.
 func (r *Rig) Picture(frame ...[]byte) []byte {
 	r.t.Helper()

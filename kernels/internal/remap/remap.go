@@ -24,12 +24,12 @@ type params struct {
 // Build records the stage. With no map, it only converts and resizes.
 func Build(b *program.Builder, m lens.Map, width, height int, nearest bool) {
 	origin, size := &program.Origin{Image: b.Input(), Map: m, Nearest: nearest}, image.Pt(width, height)
-	grid, _ := sampler.NewGrid(b, origin, size, image.Rectangle{Max: size}, size)
+	grid, reach := sampler.NewGrid(b, origin, size, image.Rectangle{Max: size}, size)
 	p := params{source: sampler.NewFrame(b, origin.Image), grid: grid}
 	p.rgb = b.Output(width, height).Buffers[0]
 	b.SetOrigin(origin)
 	if b.OnGPU() {
-		b.Launch(ptx, p.source.Entry("remap"), [2]int{(width + 3) / 4, height}, [2]int{16, 8}, p, int32(0), int32(height))
+		b.LaunchRows(ptx, p.source.Entry("remap"), (width+3)/4, reach.Ends, [2]int{16, 8}, p)
 	} else {
 		p.recordTwin(b)
 	}

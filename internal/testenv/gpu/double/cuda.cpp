@@ -3,14 +3,16 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <deque>
 
 #include "double.h"
 
-using Work = std::vector<std::function<void()>>;
+using Work = std::deque<std::function<void()>>;
 
 struct Stream {
   Work queued, *capture = nullptr;
   bool spoilt = false, polled = false;
+  size_t done = 0;  // of all the work that it has ever had
 };
 
 struct Event {
@@ -18,6 +20,7 @@ struct Event {
   double millis = 0;
   Stream *stream = nullptr;  // where it was last recorded
   Work *capture = nullptr;
+  size_t after = 0;  // how much of that stream's work it follows
 };
 
 struct Resource {
@@ -63,11 +66,14 @@ static int queue(Stream *stream, std::function<void()> work) {
   return 0;
 }
 
-static int drain(Stream *stream) {
+// Work runs as late as it may, which shows a wait that is missing.
+static int drain(Stream *stream, size_t end = -1) {
   EXPECT(objects.count(stream) && !stream->capture);
-  for (auto &work : stream->queued)
+  while (stream->done < end && !stream->queued.empty()) {
+    auto work = std::move(stream->queued.front());
+    stream->queued.pop_front(), stream->done++;
     if (!sticky_error) work();
-  stream->queued.clear();
+  }
   return sticky_error;
 }
 
@@ -265,7 +271,7 @@ int cuEventCreate(Event **out, unsigned flags) { ENTER; return create(out, Event
 int cuEventDestroy_v2(Event *event) { ENTER; return destroy(event); }
 static int record(Event *event, Stream *stream) {
   EXPECT(objects.count(event) && objects.count(stream));
-  event->stream = stream, event->capture = stream->capture;
+  event->stream = stream, event->capture = stream->capture, event->after = stream->done + stream->queued.size() + event->timed;
   if (!event->timed) return 0;
   return queue(stream, [=] {
     timespec now;
@@ -291,14 +297,14 @@ int cuEventSynchronize(Event *event) {
 }
 int cuEventElapsedTime(float *millis, Event *start, Event *end) {
   ENTER;
-  EXPECT(start->millis > 0 && end->millis >= start->millis);
+  EXPECT(start->millis > 0 && end->millis > 0 && (end->stream != start->stream || end->millis >= start->millis));
   return *millis = end->millis - start->millis, 0;
 }
 int cuStreamWaitEvent(Stream *stream, Event *event, unsigned flags) {
   ENTER;
   EXPECT(flags == 0 && objects.count(stream) && objects.count(event) && event->stream);
   EXPECT(!stream->capture || stream->capture == event->capture);
-  if (!event->capture) return drain(event->stream);
+  if (!event->capture) return queue(stream, [seen = *event] { drain(seen.stream, seen.after); });
   if (!stream->capture) stream->capture = event->capture, joined.insert(stream);
   return 0;
 }

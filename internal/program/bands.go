@@ -1,0 +1,224 @@
+package program
+
+import (
+	"cmp"
+	"math"
+	"os"
+	"slices"
+	"strconv"
+
+	"github.com/zerocam/zerocam/internal/cuda"
+	"github.com/zerocam/zerocam/internal/pixfmt"
+)
+
+// LaunchRows is Launch for a kernel that makes the stage's output from its input, a
+// row of threads for each row. Its last two parameters are the first row and the end.
+// ends holds, for each row, how many of the input's it needs from the top.
+//
+// If it is the frame's first kernel, it runs in bands, beside the transfers.
+func (b *Builder) LaunchRows(ptx, entry string, columns int, ends []int, block [2]int, args ...any) {
+	b.Launch(ptx, entry, [2]int{columns, len(ends)}, block, append(args, int32(0), int32(len(ends)))...)
+	if b.err == nil {
+		b.step.launches[len(b.step.launches)-1].rows = &rows{ends, b.image}
+	}
+}
+
+type rows struct {
+	ends   []int
+	output Image
+}
+
+// band is some rows of the first kernel, and the part of the upload that they wait for.
+type band struct {
+	upload        upload
+	kernel        func(cuda.Stream) error
+	first, end    int // bytes of the output
+	arrived, made *cuda.Event
+}
+
+// bands runs the upload, the first kernel and the download on three streams.
+type bands struct {
+	up, down sideStream
+	output   *Buffer
+	// There are more bands if the output comes back, and one if a readback needs
+	// the whole input.
+	staying, returning, whole []band
+	down2                     sideStream
+}
+
+type sideStream struct {
+	cuda.Stream
+	waiter cuda.Waiter
+}
+
+// bandBytes cross the bus in the time that a band costs, some 5 µs.
+var bandBytes = 256 << 10
+
+func tune(name string, otherwise float64) float64 {
+	v, err := strconv.ParseFloat(os.Getenv(name), 64)
+	if err != nil {
+		return otherwise
+	}
+	return v
+}
+
+// firstInRows returns the first kernel if it can run in bands.
+func (p *Program) firstInRows() *launch {
+	if len(p.steps) == 0 || len(p.steps[0].launches) == 0 || p.steps[0].isSet() || pixfmt.IsRaw(p.input.Layout.Format) || !p.canFetch() {
+		return nil
+	}
+	l := &p.steps[0].launches[0]
+	if l.rows == nil || max(p.frameSize(), l.rows.size()) < 8*bandBytes {
+		return nil
+	}
+	return l
+}
+
+func (p *Program) frameSize() (size int) {
+	for _, buffer := range p.slots[0] {
+		size += len(buffer.Bytes())
+	}
+	return size
+}
+
+func (r *rows) size() int { return pixfmt.BufferSizes(r.output.Layout)[0] }
+
+// prepareBands takes the first kernel out of its step.
+func (p *Program) prepareBands(f footprint) (err error) {
+	first := p.firstInRows()
+	if first == nil {
+		return nil
+	}
+	b := &bands{output: first.rows.output.Buffers[0]}
+	for _, side := range []*sideStream{&b.up, &b.down, &b.down2} {
+		if side.Stream, err = p.gpu.NewStream(); err != nil {
+			return err
+		}
+		if side.waiter, err = p.gpu.NewWaiter(side.Stream, p.block); err != nil {
+			return err
+		}
+	}
+	if tune("D2", 0) == 0 {
+		b.down2 = b.down
+	}
+	p.point(p.replay.variants[0])
+	staying := []float64{1}
+	if first.rows.size() >= int(tune("S", 32))*bandBytes {
+		staying = []float64{tune("SF", 0.85), 1}
+	}
+	var stayingErr, returningErr, wholeErr error
+	b.staying, stayingErr = p.newBands(*first, f, staying)
+	b.returning, returningErr = p.newBands(*first, f, returningShares(first.rows.size()))
+	b.whole, wholeErr = p.newBands(*first, f, []float64{1})
+	if err := cmp.Or(stayingErr, returningErr, wholeErr); err != nil {
+		return err
+	}
+	b.whole[0].upload = p.replay.wholeUpload
+	p.replay.bands, p.steps[0].launches = b, p.steps[0].launches[1:]
+	return nil
+}
+
+// returningShares says where each band ends. The download takes longest, so a short
+// first band starts it early.
+func returningShares(size int) (shares []float64) {
+	count := int(tune("N", max(math.Round(math.Sqrt(float64(size)/float64(bandBytes))), 2)))
+	total := 0.0
+	for i := range count {
+		total += min(tune("F0", 0.5)+float64(i)*tune("G", 0.25), 1)
+		shares = append(shares, total)
+	}
+	for i := range shares {
+		shares[i] /= total
+	}
+	return shares
+}
+
+func (p *Program) newBands(l launch, f footprint, shares []float64) (all []band, err error) {
+	sent, top := p.newFootprint(), 0
+	ends, stride := l.rows.ends, l.rows.output.Layout.Planes[0].Stride
+	for _, share := range shares {
+		end := int(math.Round(share * float64(len(ends))))
+		if end == top {
+			continue
+		}
+		due := f
+		if end < len(ends) {
+			due = p.newFootprint()
+			for y := range slices.Max(ends[:end]) {
+				due.addRow(p.input.Layout, y, 3)
+			}
+		}
+		b := band{first: top * stride, end: end * stride}
+		l.threads[1], l.args = end-top, append(slices.Clone(l.args[:len(l.args)-2]), int32(top), int32(end))
+		var errs [4]error
+		b.upload, errs[0] = p.newUpload(sent.advance(f, due))
+		b.kernel, errs[1] = l.pack()
+		b.arrived, errs[2] = p.gpu.NewSignal()
+		b.made, errs[3] = p.gpu.NewSignal()
+		if err := cmp.Or(errs[:]...); err != nil {
+			return nil, err
+		}
+		all, top = append(all, b), end
+	}
+	return all, nil
+}
+
+// returns tells whether a readback is just the first kernel's output.
+func (b *bands) returns(r *Readback) bool {
+	return b != nil && r != nil && len(r.step.launches) == 0 && r.buffers[0] == b.output
+}
+
+// queueBands downloads the output too, unless target is nil.
+func (p *Program) queueBands(slot int, all []band, target []byte) error {
+	r, b := p.replay, p.replay.bands
+	up := b.up.Stream
+	if len(all) == 1 {
+		up = p.stream
+	}
+	send := func(i int) error {
+		err := all[i].upload.queue(up, slot)
+		if err == nil && i == len(all)-1 {
+			err = p.mark(up, r.marks[0])
+		}
+		if err == nil && up != p.stream {
+			err = up.Record(all[i].arrived)
+		}
+		return named(uploadName, err)
+	}
+	err := cmp.Or(named(uploadName, p.mark(up, r.start)), send(0))
+	for i := 0; i < len(all) && err == nil; i++ {
+		// The bus must not wait for the calls in between.
+		if i+1 < len(all) {
+			err = send(i + 1)
+		}
+		down := b.down.Stream
+		if (len(all)-1-i)%2 == 1 {
+			down = b.down2.Stream
+		}
+		err = cmp.Or(err, p.queueBand(&all[i], up != p.stream, down, target))
+	}
+	return err
+}
+
+func (p *Program) queueBand(b *band, waits bool, down cuda.Stream, target []byte) (err error) {
+	if waits {
+		err = p.stream.WaitFor(b.arrived)
+	}
+	if err = cmp.Or(err, b.kernel(p.stream)); err != nil || target == nil {
+		return named(p.steps[0].name, err)
+	}
+	source := p.replay.bands.output.device + uint64(b.first)
+	return named(downloadName, cmp.Or(p.stream.Record(b.made), down.WaitFor(b.made), down.Download(target[b.first:b.end], source)))
+}
+
+// wait is for after the frame's own stream has ended, which has waited for the
+// uploads unless it failed.
+func (b *bands) wait(downloaded, failed bool) (err error) {
+	if b != nil && failed {
+		err = b.up.waiter.Wait()
+	}
+	if b != nil && (downloaded || failed) {
+		err = cmp.Or(err, b.down2.waiter.Wait(), b.down.waiter.Wait())
+	}
+	return err
+}

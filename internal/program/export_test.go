@@ -1,0 +1,23 @@
+package program
+
+import (
+	"testing"
+
+	"github.com/zerocam/zerocam/internal/cuda"
+	"github.com/zerocam/zerocam/internal/testenv"
+)
+
+// BandSmallFrames lasts until the test ends.
+func BandSmallFrames(t *testing.T) {
+	usual := bandBytes
+	bandBytes = 4 << 10
+	t.Cleanup(func() { bandBytes = usual })
+}
+
+// Uploaded returns the GPU's copy of the first buffer.
+func Uploaded(t *testing.T, p *Program) []byte {
+	host, _, err := p.gpu.AllocHost(len(p.slots[0][0].Bytes()))
+	testenv.Must(t, err)
+	testenv.Must(t, p.finish(func(s cuda.Stream) error { return s.Download(host, p.replay.variants[0].input[0]) }))
+	return host
+}

@@ -1,0 +1,83 @@
+package program_test
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"github.com/zerocam/zerocam/dmabuf"
+	"github.com/zerocam/zerocam/internal/pixfmt"
+	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/internal/testenv"
+	"github.com/zerocam/zerocam/internal/testenv/gpu"
+	"github.com/zerocam/zerocam/internal/testenv/rig"
+	"github.com/zerocam/zerocam/kernels"
+)
+
+func noise(layout pixfmt.Layout, seed byte) (frame [][]byte) {
+	source := rand.NewChaCha8([32]byte{seed})
+	for _, size := range pixfmt.BufferSizes(layout) {
+		frame = append(frame, make([]byte, size))
+		_, _ = source.Read(frame[len(frame)-1]) // it cannot fail
+	}
+	return frame
+}
+
+// geometries read all rows, few rows, some in the middle, and all in another order.
+func geometries(width, height int) []kernels.RemapOptions {
+	w, h := float64(width), float64(height)
+	return []kernels.RemapOptions{
+		{}, {Width: width / 7}, {Width: 2*width + 1, Nearest: true},
+		{Lens: &kernels.Lens{FX: w / 2, FY: w / 2, CX: w / 2, CY: h / 2, Distortion: []float64{-0.3, 0.05, 0, 0, 0}}},
+		{Lens: &kernels.Lens{FX: w / 3, FY: w / 3, CX: w / 2, CY: h / 3, Distortion: []float64{0.8, 0, 0, 0, 0}}},
+		{Rotate: 180}, {Rotate: 90},
+	}
+}
+
+// Each frame differs from the last, so a row that is not there in time shows.
+func TestPartsAndBandsOfAFrameGiveTheWholeResult(t *testing.T) {
+	gpu.Both(t, func(t *testing.T) {
+		program.BandSmallFrames(t)
+		for _, format := range []pixfmt.Format{pixfmt.YUYV, pixfmt.NV12, pixfmt.NV12M, pixfmt.RGB24} {
+			layout, err := pixfmt.NewLayout(format, 322, 150)
+			testenv.Must(t, err)
+			for i, geometry := range geometries(layout.Width, layout.Height) {
+				t.Run(fmt.Sprint(format, i), func(t *testing.T) {
+					remap, err := kernels.Remap(geometry)
+					testenv.Must(t, err)
+					twin, r := rig.New(t, dmabuf.CPU, layout, remap), rig.New(t, dmabuf.Mapped, layout, remap)
+					frames := [][][]byte{noise(layout, 0), noise(layout, 1), noise(layout, 2)}
+					if !bytes.Equal(r.Picture(frames[0]...), twin.Picture(frames[0]...)) {
+						t.Error("the image that came back with the frame differs")
+					}
+					if r.Detect(frames[1]...); !bytes.Equal(r.Read(r.Program().Output()), twin.Picture(frames[1]...)) {
+						t.Error("the image that stayed on the GPU differs")
+					}
+					if r.Detect(frames[2]...); !bytes.Equal(r.Read(r.Program().Input()), slices.Concat(frames[2]...)) {
+						t.Error("the camera's own frame is not whole")
+					}
+				})
+			}
+		}
+	})
+}
+
+func TestMotionSendsOnlyItsRowsOfLuma(t *testing.T) {
+	gpu.Both(t, func(t *testing.T) {
+		layout, err := pixfmt.NewLayout(pixfmt.NV12, 384, 60)
+		testenv.Must(t, err)
+		motion, err := kernels.Motion(kernels.MotionOptions{Width: 64})
+		testenv.Must(t, err)
+		r, frame := rig.New(t, dmabuf.Mapped, layout, motion), noise(layout, 1)
+		r.Detect(frame...)
+		there := program.Uploaded(t, r.Program())
+		for y := range 90 {
+			// A sixth of the size blends the middle two rows of each six.
+			if sent := bytes.Equal(there[y*384:][:384], frame[0][y*384:][:384]); sent != (y < 60 && y%6/2 == 1) {
+				t.Errorf("row %d: sent is %v", y, sent)
+			}
+		}
+	})
+}
