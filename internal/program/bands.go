@@ -3,9 +3,7 @@ package program
 import (
 	"cmp"
 	"math"
-	"os"
 	"slices"
-	"strconv"
 
 	"github.com/zerocam/zerocam/internal/cuda"
 	"github.com/zerocam/zerocam/internal/pixfmt"
@@ -43,7 +41,6 @@ type bands struct {
 	// There are more bands if the output comes back, and one if a readback needs
 	// the whole input.
 	staying, returning, whole []band
-	down2                     sideStream
 }
 
 type sideStream struct {
@@ -51,16 +48,8 @@ type sideStream struct {
 	waiter cuda.Waiter
 }
 
-// bandBytes cross the bus in the time that a band costs, some 5 µs.
-var bandBytes = 256 << 10
-
-func tune(name string, otherwise float64) float64 {
-	v, err := strconv.ParseFloat(os.Getenv(name), 64)
-	if err != nil {
-		return otherwise
-	}
-	return v
-}
+// bandBytes cross the bus in the time that a band costs, some 7 µs.
+var bandBytes = 384 << 10
 
 // firstInRows returns the first kernel if it can run in bands.
 func (p *Program) firstInRows() *launch {
@@ -90,7 +79,7 @@ func (p *Program) prepareBands(f footprint) (err error) {
 		return nil
 	}
 	b := &bands{output: first.rows.output.Buffers[0]}
-	for _, side := range []*sideStream{&b.up, &b.down, &b.down2} {
+	for _, side := range []*sideStream{&b.up, &b.down} {
 		if side.Stream, err = p.gpu.NewStream(); err != nil {
 			return err
 		}
@@ -98,13 +87,10 @@ func (p *Program) prepareBands(f footprint) (err error) {
 			return err
 		}
 	}
-	if tune("D2", 0) == 0 {
-		b.down2 = b.down
-	}
 	p.point(p.replay.variants[0])
 	staying := []float64{1}
-	if first.rows.size() >= int(tune("S", 32))*bandBytes {
-		staying = []float64{tune("SF", 0.85), 1}
+	if first.rows.size() >= 24*bandBytes {
+		staying = []float64{0.88, 1}
 	}
 	var stayingErr, returningErr, wholeErr error
 	b.staying, stayingErr = p.newBands(*first, f, staying)
@@ -119,12 +105,12 @@ func (p *Program) prepareBands(f footprint) (err error) {
 }
 
 // returningShares says where each band ends. The download takes longest, so a short
-// first band starts it early.
+// first band starts it early. The count balances that wait against each band's cost.
 func returningShares(size int) (shares []float64) {
-	count := int(tune("N", max(math.Round(math.Sqrt(float64(size)/float64(bandBytes))), 2)))
+	count := max(int(math.Round(math.Sqrt(float64(size)/float64(bandBytes)))), 2)
 	total := 0.0
 	for i := range count {
-		total += min(tune("F0", 0.5)+float64(i)*tune("G", 0.25), 1)
+		total += min(0.5+0.25*float64(i), 1)
 		shares = append(shares, total)
 	}
 	for i := range shares {
@@ -191,23 +177,19 @@ func (p *Program) queueBands(slot int, all []band, target []byte) error {
 		if i+1 < len(all) {
 			err = send(i + 1)
 		}
-		down := b.down.Stream
-		if (len(all)-1-i)%2 == 1 {
-			down = b.down2.Stream
-		}
-		err = cmp.Or(err, p.queueBand(&all[i], up != p.stream, down, target))
+		err = cmp.Or(err, p.queueBand(&all[i], up != p.stream, target))
 	}
 	return err
 }
 
-func (p *Program) queueBand(b *band, waits bool, down cuda.Stream, target []byte) (err error) {
+func (p *Program) queueBand(b *band, waits bool, target []byte) (err error) {
 	if waits {
 		err = p.stream.WaitFor(b.arrived)
 	}
 	if err = cmp.Or(err, b.kernel(p.stream)); err != nil || target == nil {
 		return named(p.steps[0].name, err)
 	}
-	source := p.replay.bands.output.device + uint64(b.first)
+	down, source := p.replay.bands.down, p.replay.bands.output.device+uint64(b.first)
 	return named(downloadName, cmp.Or(p.stream.Record(b.made), down.WaitFor(b.made), down.Download(target[b.first:b.end], source)))
 }
 
@@ -218,7 +200,7 @@ func (b *bands) wait(downloaded, failed bool) (err error) {
 		err = b.up.waiter.Wait()
 	}
 	if b != nil && (downloaded || failed) {
-		err = cmp.Or(err, b.down2.waiter.Wait(), b.down.waiter.Wait())
+		err = cmp.Or(err, b.down.waiter.Wait())
 	}
 	return err
 }

@@ -2,32 +2,33 @@
 #pragma once
 #include "motion.cuh"
 
-enum { rows_per_sampler = 4, reach = 4 };
+enum { reach = 4 };
 
 DEVICE bool bit_at(const u32 *plane, const Motion &m, int x, int y) { return plane[y * m.words + x / 32] >> x % 32 & 1; }
 
+// sample_luma sums within its block first, as atomics on one word take turns.
 template <u8 sample(const Frame &, Point)> DEVICE void sample_luma(const Motion &m) {
-  int x = thread_x();
-  u32 count = 0, luma = 0, background = 0, net_brighter = 0;
-  for (int i = 0; i < rows_per_sampler; i++) {
-    int y = thread_y() * rows_per_sampler + i;
-    if (x >= m.width || y >= m.height) break;
-    Pixel p = m.pixels[y * m.width + x];
+  SHARED u32 sums[4];
+  int x = thread_x(), y = thread_y();
+  bool keeps_a_sum = threadIdx.y == 0 && threadIdx.x < 4, counts = false;
+  if (keeps_a_sum) sums[threadIdx.x] = 0;
+  Pixel p = {};
+  if (x < m.width && y < m.height) {
+    counts = bit_at(m.watched, m, x, y) > bit_at(m.moving, m, x, y);
+    p = m.pixels[y * m.width + x];
     p.previous = p.luma;
     p.luma = sample(m.source, {m.columns[x], m.rows[y]});
     m.pixels[y * m.width + x] = p;
-    if (!bit_at(m.watched, m, x, y) || bit_at(m.moving, m, x, y)) continue;
-    int expected = (p.background + 128) >> 8;
-    count++;
-    luma += p.luma;
-    background += expected;
-    net_brighter += (p.luma > expected + 2) - (p.luma < expected - 2);
   }
-  warp_add(&m.scene->count, count);
-  warp_add(&m.scene->luma, luma);
-  warp_add(&m.scene->background, background);
-  warp_add(&m.scene->net_brighter, net_brighter);
-  if (x == 0 && thread_y() == 0) m.scene->boxes = 0;
+  int expected = (p.background + 128) >> 8;
+  sync_block();
+  warp_add(&sums[0], counts);
+  warp_add(&sums[1], counts * p.luma);
+  warp_add(&sums[2], counts * expected);
+  warp_add(&sums[3], counts * ((p.luma > expected + 2) - (p.luma < expected - 2)));
+  sync_block();
+  if (keeps_a_sum) atomic_add((int *)m.scene + threadIdx.x, sums[threadIdx.x]);  // in the order of Scene
+  if (x == 0 && y == 0) m.scene->boxes = 0;
 }
 
 KERNEL motion_sample(Motion m) { sample_luma<luma_at>(m); }

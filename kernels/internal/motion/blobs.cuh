@@ -41,7 +41,9 @@ DEVICE int find_root(Blob *blobs, int blob) {
   return blob;
 }
 
+// unite needs b to come before a. A root can then join it without a search.
 DEVICE void unite(Blob *blobs, int a, int b) {
+  if (atomic_cas(&blobs[a].parent, a, b) == a) return;
   for (;;) {
     a = find_root(blobs, a);
     b = find_root(blobs, b);
@@ -59,18 +61,22 @@ KERNEL motion_clean(Motion m) {
   }
 }
 
+// motion_connect leaves out the links that the neighbours' own imply. So most runs
+// make just one, upwards.
 KERNEL motion_connect(Motion m) {
   int word = thread_x(), y = thread_y(), index = y * m.words + word, up = index - m.words;
   if (word >= m.words || y >= m.height) return;
+  bool has_left = word > 0, has_right = word + 1 < m.words;
+  u32 above = y > 0 ? m.moving[up] : 0;
+  bool left = has_left && m.moving[index - 1] >> 31, up_left = has_left && y > 0 && m.moving[up - 1] >> 31;
+  bool right = has_right && m.moving[index + 1] & 1, up_right = has_right && y > 0 && m.moving[up + 1] & 1;
   for (Runs run{m.moving[index]}; run.next();) {
     int blob = index * blobs_per_word + run.first / 4;
-    bool at_left = run.first == 0 && word > 0, at_right = run.last == 31 && word + 1 < m.words;
-    if (at_left && m.moving[index - 1] >> 31) unite(m.blobs, blob, blob_at(m, index - 1, 31));
-    if (y == 0) continue;
-    for (Runs above{m.moving[up] & (run.mask | run.mask << 1 | run.mask >> 1)}; above.next();)
-      unite(m.blobs, blob, blob_at(m, up, above.first));
-    if (at_left && m.moving[up - 1] >> 31) unite(m.blobs, blob, blob_at(m, up - 1, 31));
-    if (at_right && m.moving[up + 1] & 1) unite(m.blobs, blob, blob_at(m, up + 1, 0));
+    for (Runs touching{above & (run.mask | run.mask << 1 | run.mask >> 1)}; touching.next();)
+      unite(m.blobs, blob, blob_at(m, up, touching.first));
+    if (run.first == 0 && left && !(up_left && above & 1)) unite(m.blobs, blob, blob_at(m, index - 1, 31));
+    if (run.first == 0 && up_left && !left && !(above & 1)) unite(m.blobs, blob, blob_at(m, up - 1, 31));
+    if (run.last == 31 && up_right && !right && !(above >> 31)) unite(m.blobs, blob, blob_at(m, up + 1, 0));
   }
 }
 

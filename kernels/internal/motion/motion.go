@@ -79,9 +79,8 @@ type params struct {
 }
 
 const (
-	blobsPerWord   = 8 // as in blobs.cuh
-	rowsPerSampler = 4 // as in background.cuh
-	reach          = 4 // likewise
+	blobsPerWord = 8 // as in blobs.cuh
+	reach        = 4 // as in background.cuh
 )
 
 // Build records the stage.
@@ -135,7 +134,7 @@ func launch(b *program.Builder, p *params) {
 	if p.source.Raw() {
 		sample = "motion_sample_raw"
 	}
-	b.Launch(ptx, sample, [2]int{width, (height-1)/rowsPerSampler + 1}, perPixel, *p)
+	b.Launch(ptx, sample, [2]int{width, height}, perPixel, *p)
 	b.Launch(ptx, "motion_classify", [2]int{width, height}, perPixel, *p)
 	for _, entry := range []string{"motion_clean", "motion_connect", "motion_measure", "motion_report"} {
 		b.Launch(ptx, entry, [2]int{words, height}, perWord, *p)

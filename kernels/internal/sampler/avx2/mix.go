@@ -22,8 +22,8 @@ func mix(name string, results int) {
 		}
 		store(dst, values)
 		if results == 3 {
- PREFETCHT0(dst.Offset(2*3*256))
-}
+			PREFETCHT0(dst.Offset(2 * 3 * 256))
+		}
 		ADDQ(U32(16*group), squares.Base)
 		ADDQ(U8(results*group), dst.Base)
 	})
