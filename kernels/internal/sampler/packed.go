@@ -122,15 +122,16 @@ func (g *Grid) place(room *Room, x, y, count int) {
 		return
 	}
 	table := ffi.View[stretch](g.table.Bytes())[y*g.stretchesInRow()+2*x/stretchLength:][:2*((count-1)/stretchLength+1)]
+	if hasVectors {
+		unpack(&room.at, &table[0], count)
+	}
 	for i := range table {
-		s, values := &table[i], (*coordinates)(room.at[i&1][i>>1*stretchLength:])
-		switch {
-		case s.shift == listed:
-			*values = ffi.View[coordinates](g.exceptions.Bytes())[s.first]
-		case hasVectors:
-			unpack(values, s)
-		default:
-			s.unpack(values)
+		if s := &table[i]; s.shift == listed {
+			*room.stretch(i) = ffi.View[coordinates](g.exceptions.Bytes())[s.first]
+		} else if !hasVectors {
+			s.unpack(room.stretch(i))
 		}
 	}
 }
+
+func (r *Room) stretch(i int) *coordinates { return (*coordinates)(r.at[i&1][i>>1*stretchLength:]) }

@@ -19,12 +19,16 @@ type Reader struct {
 type Room struct {
 	at [2][RunLength]int32 // x and y
 	vectorRoom
+	nearRoom
 }
 
 // NewReader returns the reader of a frame through a grid.
 func NewReader(frame Frame, grid Grid) *Reader {
 	r := &Reader{frame: frame, grid: grid}
 	r.rgb = newVectorPlan(&frame, 3, frame.toRGB)
+	if r.rgb != nil {
+		r.rgb.near = newNearPlan(&frame, r.rgb.planes)
+	}
 	lumaChannels := 3
 	if frame.toLuma[1] == 0 {
 		lumaChannels = 1

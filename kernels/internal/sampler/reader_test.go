@@ -16,12 +16,12 @@ import (
 )
 
 func drawLayout(t *rapid.T, format pixfmt.Format) pixfmt.Layout {
-	width, height := rapid.IntRange(1, 40).Draw(t, "width"), rapid.IntRange(1, 9).Draw(t, "height")
+	width, height := rapid.SampledFrom([]int{0, 0, 32, 100}).Draw(t, "wider")+rapid.IntRange(1, 40).Draw(t, "width"), rapid.IntRange(1, 9).Draw(t, "height")
 	switch rapid.IntRange(0, 19).Draw(t, "extreme") {
 	case 18:
 		width, height = pixfmt.MaxSide, 2
 	case 19:
-		width, height = 16, pixfmt.MaxSide
+		width, height = 20, pixfmt.MaxSide
 	}
 	l, err := pixfmt.NewLayout(format, width, height)
 	if padding := rapid.SampledFrom([]int{0, 0, 2, 6, 8}).Draw(t, "padding"); err == nil && padding > 0 {
@@ -54,6 +54,18 @@ func scatter(random *rand.Rand, size int) int32 {
 	return int32(random.IntN(size << 8))
 }
 
+// wander returns points that are scattered in some places, and in others neighbours.
+func wander(random *rand.Rand, l pixfmt.Layout, count int) (points []Point) {
+	for len(points) < count {
+		p := Point{scatter(random, l.Width), scatter(random, l.Height)}
+		step := []Point{{256, 0}, {-256, 0}, {0, 256}, {random.Int32N(2400) - 1200, random.Int32N(200) - 100}, {random.Int32N(600) - 300, random.Int32N(20) - 10}}[random.IntN(5)]
+		for range []int{1, 1, 8, 40}[random.IntN(4)] {
+			points, p = append(points, p), Point{p.X + step.X, p.Y + step.Y}
+		}
+	}
+	return points[:count]
+}
+
 // fencedFrame is noise, half of it 0 or 255, with each buffer against a fence.
 func fencedFrame(b *program.Builder, memory []fenced, l pixfmt.Layout, random *rand.Rand, atEnd bool) Frame {
 	var picture program.Image
@@ -75,7 +87,7 @@ func fencedFrame(b *program.Builder, memory []fenced, l pixfmt.Layout, random *r
 // The frame and the results touch pages that fault, at their start or their end.
 func TestReaderAgreesWithPlainGoAndStaysInItsBuffers(t *testing.T) {
 	onCPU(t, func(b *program.Builder) {
-		const largest = 80 * pixfmt.MaxSide
+		const largest = 100 * pixfmt.MaxSide
 		memory := []fenced{newFenced(t, b, largest), newFenced(t, b, largest), newFenced(t, b, largest)}
 		results := newFenced(t, b, largest)
 		for _, format := range eightBitFormats() {
@@ -84,10 +96,7 @@ func TestReaderAgreesWithPlainGoAndStaysInItsBuffers(t *testing.T) {
 					l, atEnd := drawLayout(t, format), rapid.Bool().Draw(t, "atEnd")
 					random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 					frame := fencedFrame(b, memory, l, random, atEnd)
-					points := make([]Point, rapid.IntRange(1, 2*RunLength+group).Draw(t, "points"))
-					for i := range points {
-						points[i] = Point{scatter(random, l.Width), scatter(random, l.Height)}
-					}
+					points := wander(random, l, rapid.IntRange(1, 2*RunLength+group).Draw(t, "points"))
 					check := func() {
 						reader := NewReader(frame, gridOf(b, [][]Point{points}))
 						if hasVectors && l.Width >= 16 && l.Height >= 2 && (reader.rgb == nil || reader.luma == nil) {

@@ -1,6 +1,7 @@
 package sampler
 
 import (
+	"math/bits"
 	"slices"
 
 	"github.com/zerocam/zerocam/internal/program"
@@ -57,9 +58,18 @@ type mixer struct {
 // plane is the channels that one window covers.
 type plane struct {
 	data        *program.Buffer
+	channels    []int
 	offset, end int
 	geometry    geometry
 	picks       picks
+}
+
+// first returns the plane's first byte. It panics if the buffer is too short, which the
+// assembly would not notice.
+func (p *plane) first() *byte {
+	data := p.data.Bytes()
+	_ = data[p.end-1]
+	return &data[p.offset]
 }
 
 // vectorPlan is how the vector code reads a frame.
@@ -67,6 +77,7 @@ type vectorPlan struct {
 	size   [2]int32
 	planes []plane
 	mixer  mixer
+	near   *nearPlan // may be nil
 }
 
 // newVectorPlan reads the first count channels. It returns nil for a frame that is raw or
@@ -112,7 +123,7 @@ func (f *Frame) newPlane(members []int) plane {
 		offset, rowEnd = min(offset, c.offset), max(rowEnd, c.column(f.width-1)+1)
 	}
 	g.lastStart = rowEnd - offset - windowBytes
-	p := plane{data: first.data, offset: int(offset), end: int(rowEnd + (f.height-1)>>g.yShift*g.stride), geometry: g}
+	p := plane{data: first.data, channels: members, offset: int(offset), end: int(rowEnd + (f.height-1)>>g.yShift*g.stride), geometry: g}
 	for index := range p.picks {
 		x := int32(index & 1)
 		start := offset + x>>g.xShift*g.step - int32(index>>1)
@@ -127,31 +138,49 @@ func (f *Frame) newPlane(members []int) plane {
 	return p
 }
 
-// gather fills the room's weights and squares, and returns for how many points.
-func (v *vectorPlan) gather(room *Room, count int) int {
+// gather fills the room's weights and squares for the points from first on, and returns for how
+// many.
+func (v *vectorPlan) gather(room *Room, first, count int) int {
 	count = (count + group - 1) &^ (group - 1)
 	for axis, size := range v.size {
-		locate(&room.pixels[axis], &room.weights[axis], &room.at[axis], size-2, count)
+		locate(&room.pixels[axis], &room.weights[axis], &room.at[axis][first], size-2, count)
 	}
 	for i := range v.planes {
 		p := &v.planes[i]
 		if i == 0 || p.geometry != v.planes[i-1].geometry {
 			address(&room.windows, &room.pixels, &p.geometry, count)
 		}
-		// This panics on a buffer that is too short, which the assembly would not notice.
-		data := p.data.Bytes()[p.offset:]
-		_ = data[p.end-p.offset-1]
 		if i == 0 {
-			fetch(&room.squares, &data[0], &room.windows, &p.picks, int(p.geometry.stride), count)
+			fetch(&room.squares, p.first(), &room.windows, &p.picks, int(p.geometry.stride), count)
 		} else {
-			fetchMore(&room.squares, &data[0], &room.windows, &p.picks, int(p.geometry.stride), count)
+			fetchMore(&room.squares, p.first(), &room.windows, &p.picks, int(p.geometry.stride), count)
 		}
 	}
 	return count
 }
 
 func (v *vectorPlan) rgb(room *Room, dst []byte) {
-	if count := v.gather(room, len(dst)/3); 3*count == len(dst) {
+	const groupBytes = 3 * group
+	whole := len(dst) / groupBytes
+	if v.near == nil || whole == 0 {
+		v.rgbFrom(room, dst, 0)
+		return
+	}
+	missed := v.rgbNear(room, dst[:whole*groupBytes])
+	if len(dst) > whole*groupBytes {
+		missed |= 1 << whole
+	}
+	// A single good group between two missed ones is not worth another call.
+	for missed |= missed >> 1 & (missed << 1); missed != 0; {
+		first := bits.TrailingZeros32(missed)
+		end := first + bits.TrailingZeros32(^(missed >> first))
+		v.rgbFrom(room, dst[first*groupBytes:min(end*groupBytes, len(dst))], first*group)
+		missed = missed >> end << end
+	}
+}
+
+func (v *vectorPlan) rgbFrom(room *Room, dst []byte, first int) {
+	if count := v.gather(room, first, len(dst)/3); 3*count == len(dst) {
 		mixRGB(&dst[0], &room.squares, &room.weights, &v.mixer, count)
 	} else {
 		mixRGB(&room.last[0], &room.squares, &room.weights, &v.mixer, count)
@@ -160,6 +189,6 @@ func (v *vectorPlan) rgb(room *Room, dst []byte) {
 }
 
 func (v *vectorPlan) luma(room *Room, dst []byte) {
-	mixLuma(&room.last[0], &room.squares, &room.weights, &v.mixer, v.gather(room, len(dst)))
+	mixLuma(&room.last[0], &room.squares, &room.weights, &v.mixer, v.gather(room, 0, len(dst)))
 	copy(dst, room.last[:])
 }

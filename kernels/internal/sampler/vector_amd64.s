@@ -2,39 +2,71 @@
 
 #include "textflag.h"
 
-// func unpack(values *byte, s *byte)
+// func unpack(at *byte, table *byte, count int)
 // Requires: AVX, AVX2, MMX+
-TEXT ·unpack(SB), NOSPLIT, $0-16
-	MOVQ         values+0(FP), AX
-	MOVQ         s+8(FP), CX
-	PREFETCHT0   2048(CX)
-	VPBROADCASTD 4(CX), Y0
-	VPSRLD       $0x10, Y0, Y1
-	VPSLLD       $0x10, Y0, Y2
-	VPSRAD       $0x10, Y2, Y2
-	VPBROADCASTD (CX), Y3
-	VPMADDWD     counting<>+0(SB), Y0, Y0
-	VPADDD       Y3, Y0, Y0
-	VPSLLD       $0x03, Y2, Y2
-	VPMOVSXBD    8(CX), Y3
-	VPADDD       Y0, Y3, Y3
-	VPSLLVD      Y1, Y3, Y3
-	VMOVDQU      Y3, (AX)
-	VPADDD       Y2, Y0, Y0
-	VPMOVSXBD    16(CX), Y3
-	VPADDD       Y0, Y3, Y3
-	VPSLLVD      Y1, Y3, Y3
-	VMOVDQU      Y3, 32(AX)
-	VPADDD       Y2, Y0, Y0
-	VPMOVSXBD    24(CX), Y3
-	VPADDD       Y0, Y3, Y3
-	VPSLLVD      Y1, Y3, Y3
-	VMOVDQU      Y3, 64(AX)
-	VPADDD       Y2, Y0, Y0
-	VPMOVSXBD    32(CX), Y2
-	VPADDD       Y0, Y2, Y0
-	VPSLLVD      Y1, Y0, Y0
-	VMOVDQU      Y0, 96(AX)
+TEXT ·unpack(SB), NOSPLIT, $0-24
+	MOVQ    at+0(FP), AX
+	MOVQ    table+8(FP), CX
+	MOVQ    count+16(FP), DX
+	VMOVDQU counting<>+0(SB), Y0
+
+next:
+	PREFETCHT0   1280(CX)
+	PREFETCHT0   1344(CX)
+	VPBROADCASTD 4(CX), Y1
+	VPSRLD       $0x10, Y1, Y2
+	VPMADDWD     group<>+0(SB), Y1, Y3
+	VPBROADCASTD (CX), Y4
+	VPMADDWD     Y0, Y1, Y1
+	VPADDD       Y4, Y1, Y1
+	VPMOVSXBD    8(CX), Y4
+	VPADDD       Y1, Y4, Y4
+	VPSLLVD      Y2, Y4, Y4
+	VMOVDQU      Y4, (AX)
+	VPADDD       Y3, Y1, Y1
+	VPMOVSXBD    16(CX), Y4
+	VPADDD       Y1, Y4, Y4
+	VPSLLVD      Y2, Y4, Y4
+	VMOVDQU      Y4, 32(AX)
+	VPADDD       Y3, Y1, Y1
+	VPMOVSXBD    24(CX), Y4
+	VPADDD       Y1, Y4, Y4
+	VPSLLVD      Y2, Y4, Y4
+	VMOVDQU      Y4, 64(AX)
+	VPADDD       Y3, Y1, Y1
+	VPMOVSXBD    32(CX), Y3
+	VPADDD       Y1, Y3, Y1
+	VPSLLVD      Y2, Y1, Y1
+	VMOVDQU      Y1, 96(AX)
+	VPBROADCASTD 44(CX), Y1
+	VPSRLD       $0x10, Y1, Y2
+	VPMADDWD     group<>+0(SB), Y1, Y3
+	VPBROADCASTD 40(CX), Y4
+	VPMADDWD     Y0, Y1, Y1
+	VPADDD       Y4, Y1, Y1
+	VPMOVSXBD    48(CX), Y4
+	VPADDD       Y1, Y4, Y4
+	VPSLLVD      Y2, Y4, Y4
+	VMOVDQU      Y4, 1024(AX)
+	VPADDD       Y3, Y1, Y1
+	VPMOVSXBD    56(CX), Y4
+	VPADDD       Y1, Y4, Y4
+	VPSLLVD      Y2, Y4, Y4
+	VMOVDQU      Y4, 1056(AX)
+	VPADDD       Y3, Y1, Y1
+	VPMOVSXBD    64(CX), Y4
+	VPADDD       Y1, Y4, Y4
+	VPSLLVD      Y2, Y4, Y4
+	VMOVDQU      Y4, 1088(AX)
+	VPADDD       Y3, Y1, Y1
+	VPMOVSXBD    72(CX), Y3
+	VPADDD       Y1, Y3, Y1
+	VPSLLVD      Y2, Y1, Y1
+	VMOVDQU      Y1, 1120(AX)
+	ADDQ         $0x00000080, AX
+	ADDQ         $0x50, CX
+	SUBQ         $0x20, DX
+	JGT          next
 	VZEROUPPER
 	RET
 
@@ -48,6 +80,16 @@ DATA counting<>+24(SB)/4, $0x00000006
 DATA counting<>+28(SB)/4, $0x00000007
 GLOBL counting<>(SB), RODATA|NOPTR, $32
 
+DATA group<>+0(SB)/4, $0x00000008
+DATA group<>+4(SB)/4, $0x00000008
+DATA group<>+8(SB)/4, $0x00000008
+DATA group<>+12(SB)/4, $0x00000008
+DATA group<>+16(SB)/4, $0x00000008
+DATA group<>+20(SB)/4, $0x00000008
+DATA group<>+24(SB)/4, $0x00000008
+DATA group<>+28(SB)/4, $0x00000008
+GLOBL group<>(SB), RODATA|NOPTR, $32
+
 // func locate(pixels *byte, weights *byte, at *byte, last int32, count int)
 // Requires: AVX, AVX2
 TEXT ·locate(SB), NOSPLIT, $0-40
@@ -60,29 +102,28 @@ TEXT ·locate(SB), NOSPLIT, $0-40
 	VPXOR        Y1, Y1, Y1
 	VPBROADCASTD wholePixels<>+0(SB), Y2
 	VPBROADCASTD secondPixel<>+0(SB), Y3
-	VMOVDQU      lowHalvesTwice<>+0(SB), Y4
 	MOVQ         count+32(FP), BX
 	XORQ         SI, SI
 
 next:
-	VMOVDQU (DX)(SI*4), Y5
-	VPSRAD  $0x08, Y5, Y6
-	VPMAXSD Y1, Y6, Y6
-	VPMINSD Y0, Y6, Y6
-	VMOVDQU Y6, (AX)(SI*4)
+	VMOVDQU (DX)(SI*4), Y4
+	VPSRAD  $0x08, Y4, Y5
+	VPMAXSD Y1, Y5, Y5
+	VPMINSD Y0, Y5, Y5
+	VMOVDQU Y5, (AX)(SI*4)
 
 	// The distances from both pixels, saturated to 16 bits.
-	VPSLLD    $0x08, Y6, Y6
-	VPSUBD    Y6, Y5, Y5
-	VPACKSSDW Y5, Y5, Y5
-	VPSHUFB   Y4, Y5, Y5
-	VPSUBSW   Y3, Y5, Y5
-	VPABSW    Y5, Y5
-	VPSUBUSW  Y5, Y2, Y5
-	VMOVDQU   Y5, (CX)(SI*4)
-	ADDQ      $0x08, SI
-	CMPQ      SI, BX
-	JLT       next
+	VPSLLD     $0x08, Y5, Y5
+	VPSUBD     Y5, Y4, Y4
+	VPACKSSDW  Y4, Y4, Y4
+	VPUNPCKLWD Y4, Y4, Y4
+	VPSUBSW    Y3, Y4, Y4
+	VPABSW     Y4, Y4
+	VPSUBUSW   Y4, Y2, Y4
+	VMOVDQU    Y4, (CX)(SI*4)
+	ADDQ       $0x08, SI
+	CMPQ       SI, BX
+	JLT        next
 	VZEROUPPER
 	RET
 
@@ -105,16 +146,6 @@ DATA secondPixel<>+20(SB)/4, $0x01000000
 DATA secondPixel<>+24(SB)/4, $0x01000000
 DATA secondPixel<>+28(SB)/4, $0x01000000
 GLOBL secondPixel<>(SB), RODATA|NOPTR, $32
-
-DATA lowHalvesTwice<>+0(SB)/4, $0x01000100
-DATA lowHalvesTwice<>+4(SB)/4, $0x03020302
-DATA lowHalvesTwice<>+8(SB)/4, $0x05040504
-DATA lowHalvesTwice<>+12(SB)/4, $0x07060706
-DATA lowHalvesTwice<>+16(SB)/4, $0x01000100
-DATA lowHalvesTwice<>+20(SB)/4, $0x03020302
-DATA lowHalvesTwice<>+24(SB)/4, $0x05040504
-DATA lowHalvesTwice<>+28(SB)/4, $0x07060706
-GLOBL lowHalvesTwice<>(SB), RODATA|NOPTR, $32
 
 // func address(dst *byte, pixels *byte, from *byte, count int)
 // Requires: AVX, AVX2
@@ -340,132 +371,130 @@ TEXT ·mixRGB(SB), NOSPLIT, $288-40
 	MOVQ         weights+16(FP), DX
 	MOVQ         m+24(FP), BX
 	VPBROADCASTD (BX), Y0
-	VPBROADCASTD middle<>+0(SB), Y1
+	VMOVDQU      middle<>+0(SB), Y1
 	VPSUBD       Y0, Y1, Y0
 	VMOVDQU      Y0, (SP)
 	VPBROADCASTD 4(BX), Y0
-	VPBROADCASTD middle<>+0(SB), Y1
+	VMOVDQU      middle<>+0(SB), Y1
 	VPSUBD       Y0, Y1, Y0
 	VMOVDQU      Y0, 32(SP)
 	VPBROADCASTD 8(BX), Y0
-	VPBROADCASTD middle<>+0(SB), Y1
+	VMOVDQU      middle<>+0(SB), Y1
 	VPSUBD       Y0, Y1, Y0
 	VMOVDQU      Y0, 64(SP)
 	VPBROADCASTD 16(BX), Y0
 	VPSRAD       $0x01, Y0, Y1
-	VPBROADCASTD 12(BX), Y6
-	VPSLLD       $0x10, Y1, Y7
-	VPBLENDW     $0x55, Y6, Y7, Y7
-	VMOVDQU      Y7, 96(SP)
-	VPBROADCASTD 20(BX), Y6
+	VPBROADCASTD 12(BX), Y2
+	VPSLLD       $0x10, Y1, Y3
+	VPBLENDW     $0x55, Y2, Y3, Y3
+	VMOVDQU      Y3, 96(SP)
+	VPBROADCASTD 20(BX), Y2
 	VPSUBD       Y1, Y0, Y0
 	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0x55, Y6, Y0, Y0
+	VPBLENDW     $0x55, Y2, Y0, Y0
 	VMOVDQU      Y0, 128(SP)
 	VPBROADCASTD 28(BX), Y0
 	VPSRAD       $0x01, Y0, Y1
-	VPBROADCASTD 24(BX), Y6
-	VPSLLD       $0x10, Y1, Y7
-	VPBLENDW     $0x55, Y6, Y7, Y7
-	VMOVDQU      Y7, 160(SP)
-	VPBROADCASTD 32(BX), Y6
+	VPBROADCASTD 24(BX), Y2
+	VPSLLD       $0x10, Y1, Y3
+	VPBLENDW     $0x55, Y2, Y3, Y3
+	VMOVDQU      Y3, 160(SP)
+	VPBROADCASTD 32(BX), Y2
 	VPSUBD       Y1, Y0, Y0
 	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0x55, Y6, Y0, Y0
+	VPBLENDW     $0x55, Y2, Y0, Y0
 	VMOVDQU      Y0, 192(SP)
 	VPBROADCASTD 40(BX), Y0
 	VPSRAD       $0x01, Y0, Y1
-	VPBROADCASTD 36(BX), Y6
-	VPSLLD       $0x10, Y1, Y7
-	VPBLENDW     $0x55, Y6, Y7, Y7
-	VMOVDQU      Y7, 224(SP)
-	VPBROADCASTD 44(BX), Y6
+	VPBROADCASTD 36(BX), Y2
+	VPSLLD       $0x10, Y1, Y3
+	VPBLENDW     $0x55, Y2, Y3, Y3
+	VMOVDQU      Y3, 224(SP)
+	VPBROADCASTD 44(BX), Y2
 	VPSUBD       Y1, Y0, Y0
 	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0x55, Y6, Y0, Y0
+	VPBLENDW     $0x55, Y2, Y0, Y0
 	VMOVDQU      Y0, 256(SP)
 	MOVQ         count+32(FP), BX
 	XORQ         SI, SI
 
 next:
-	VMOVDQU     (CX), X2
-	VINSERTI128 $0x01, 64(CX), Y2, Y2
-	VMOVDQU     16(CX), X3
-	VINSERTI128 $0x01, 80(CX), Y3, Y3
-	VMOVDQU     32(CX), X4
-	VINSERTI128 $0x01, 96(CX), Y4, Y4
-	VMOVDQU     48(CX), X5
-	VINSERTI128 $0x01, 112(CX), Y5, Y5
-	VPUNPCKLDQ  Y3, Y2, Y0
-	VPUNPCKLDQ  Y5, Y4, Y1
-	VPUNPCKHDQ  Y3, Y2, Y6
-	VPUNPCKHDQ  Y5, Y4, Y7
-	VPUNPCKLQDQ Y1, Y0, Y8
-	VPUNPCKHQDQ Y1, Y0, Y0
-	VPUNPCKLQDQ Y7, Y6, Y1
-	VMOVDQU     (DX)(SI*4), Y6
-	VMOVDQU     1024(DX)(SI*4), Y7
+	VBROADCASTI128 (CX), Y0
+	VINSERTI128    $0x01, 64(CX), Y0, Y0
+	VBROADCASTI128 16(CX), Y1
+	VINSERTI128    $0x01, 80(CX), Y1, Y1
+	VBROADCASTI128 32(CX), Y2
+	VINSERTI128    $0x01, 96(CX), Y2, Y2
+	VBROADCASTI128 48(CX), Y3
+	VINSERTI128    $0x01, 112(CX), Y3, Y3
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKLDQ     Y3, Y2, Y5
+	VPUNPCKHDQ     Y1, Y0, Y0
+	VPUNPCKHDQ     Y3, Y2, Y1
+	VPUNPCKLQDQ    Y5, Y4, Y2
+	VPUNPCKHQDQ    Y5, Y4, Y3
+	VPUNPCKLQDQ    Y1, Y0, Y0
+	VMOVDQU        (DX)(SI*4), Y1
+	VMOVDQU        1024(DX)(SI*4), Y4
 
 	// The weight of what lies within the frame.
-	VPMADDWD shortOnes<>+0(SB), Y6, Y9
-	VPMADDWD shortOnes<>+0(SB), Y7, Y10
-	VPMADDWD Y9, Y10, Y9
+	VPMADDWD shortOnes<>+0(SB), Y1, Y5
+	VPMADDWD shortOnes<>+0(SB), Y4, Y6
+	VPMADDWD Y5, Y6, Y5
 
 	// A weight of 256 does not fit a byte, so each is applied in two halves.
-	VPSRLW     $0x01, Y6, Y10
-	VPSHUFB    lowBytesTwice<>+0(SB), Y10, Y11
-	VPSUBW     Y10, Y6, Y6
-	VPSHUFB    lowBytesTwice<>+0(SB), Y6, Y6
-	VPXOR      signs<>+0(SB), Y8, Y8
-	VPMADDUBSW Y8, Y11, Y10
-	VPMADDUBSW Y8, Y6, Y8
-	VPADDW     Y10, Y8, Y8
-	VPMULLD    (SP), Y9, Y10
-	VPADDD     halfChannel<>+0(SB), Y10, Y10
-	VPMADDWD   Y7, Y8, Y8
-	VPADDD     Y10, Y8, Y8
-	VPSRAD     $0x0a, Y8, Y8
-	VPXOR      signs<>+0(SB), Y0, Y0
-	VPMADDUBSW Y0, Y11, Y10
-	VPMADDUBSW Y0, Y6, Y0
-	VPADDW     Y10, Y0, Y0
-	VPMULLD    32(SP), Y9, Y10
-	VPADDD     halfChannel<>+0(SB), Y10, Y10
-	VPMADDWD   Y7, Y0, Y0
-	VPADDD     Y10, Y0, Y0
-	VPSRAD     $0x0a, Y0, Y0
-	VPXOR      signs<>+0(SB), Y1, Y1
-	VPMADDUBSW Y1, Y11, Y10
-	VPMADDUBSW Y1, Y6, Y1
-	VPADDW     Y10, Y1, Y1
-	VPMULLD    64(SP), Y9, Y6
+	VPSRLW     $0x01, Y1, Y6
+	VPSHUFB    lowBytesTwice<>+0(SB), Y6, Y7
+	VPSUBW     Y6, Y1, Y1
+	VPSHUFB    lowBytesTwice<>+0(SB), Y1, Y1
+	VPXOR      signs<>+0(SB), Y2, Y2
+	VPMADDUBSW Y2, Y7, Y6
+	VPMADDUBSW Y2, Y1, Y2
+	VPADDW     Y6, Y2, Y2
+	VPMULLD    (SP), Y5, Y6
 	VPADDD     halfChannel<>+0(SB), Y6, Y6
-	VPMADDWD   Y7, Y1, Y1
-	VPADDD     Y6, Y1, Y1
-	VPSRAD     $0x0a, Y1, Y1
+	VPMADDWD   Y4, Y2, Y2
+	VPADDD     Y6, Y2, Y2
+	VPXOR      signs<>+0(SB), Y3, Y3
+	VPMADDUBSW Y3, Y7, Y6
+	VPMADDUBSW Y3, Y1, Y3
+	VPADDW     Y6, Y3, Y3
+	VPMULLD    32(SP), Y5, Y6
+	VPADDD     halfChannel<>+0(SB), Y6, Y6
+	VPMADDWD   Y4, Y3, Y3
+	VPADDD     Y6, Y3, Y3
+	VPXOR      signs<>+0(SB), Y0, Y0
+	VPMADDUBSW Y0, Y7, Y6
+	VPMADDUBSW Y0, Y1, Y0
+	VPADDW     Y6, Y0, Y0
+	VPMULLD    64(SP), Y5, Y1
+	VPADDD     halfChannel<>+0(SB), Y1, Y1
+	VPMADDWD   Y4, Y0, Y0
+	VPADDD     Y1, Y0, Y0
 
 	// Convert.
-	VPSLLD       $0x10, Y0, Y6
-	VPBLENDW     $0x55, Y8, Y6, Y6
-	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0x55, Y1, Y0, Y0
-	VPMADDWD     96(SP), Y6, Y1
-	VPMADDWD     128(SP), Y0, Y7
-	VPADDD       Y1, Y7, Y1
+	VPSLLD       $0x06, Y3, Y1
+	VPSRAD       $0x0a, Y2, Y2
+	VPSRAD       $0x0a, Y0, Y0
+	VPBLENDW     $0xaa, Y1, Y2, Y2
+	VPBLENDW     $0xaa, Y1, Y0, Y0
+	VPMADDWD     96(SP), Y2, Y1
+	VPMADDWD     128(SP), Y0, Y3
+	VPADDD       Y1, Y3, Y1
 	VPADDD       halfResult<>+0(SB), Y1, Y1
 	VPSRAD       $0x14, Y1, Y1
-	VPMADDWD     160(SP), Y6, Y7
-	VPMADDWD     192(SP), Y0, Y8
-	VPADDD       Y7, Y8, Y7
-	VPADDD       halfResult<>+0(SB), Y7, Y7
-	VPSRAD       $0x14, Y7, Y7
-	VPMADDWD     224(SP), Y6, Y6
+	VPMADDWD     160(SP), Y2, Y3
+	VPMADDWD     192(SP), Y0, Y4
+	VPADDD       Y3, Y4, Y3
+	VPADDD       halfResult<>+0(SB), Y3, Y3
+	VPSRAD       $0x14, Y3, Y3
+	VPMADDWD     224(SP), Y2, Y2
 	VPMADDWD     256(SP), Y0, Y0
-	VPADDD       Y6, Y0, Y0
+	VPADDD       Y2, Y0, Y0
 	VPADDD       halfResult<>+0(SB), Y0, Y0
 	VPSRAD       $0x14, Y0, Y0
 	VPACKSSDW    Y0, Y0, Y0
-	VPACKSSDW    Y7, Y1, Y1
+	VPACKSSDW    Y3, Y1, Y1
 	VPACKUSWB    Y0, Y1, Y0
 	VMOVDQU      withoutGap<>+0(SB), Y1
 	VPSHUFB      interleave<>+0(SB), Y0, Y0
@@ -473,9 +502,9 @@ next:
 	VMOVDQU      X0, (AX)
 	VEXTRACTI128 $0x01, Y0, X0
 	VMOVQ        X0, 16(AX)
-	PREFETCHT0   1536(AX)
-	ADDQ         $0x00000080, CX
+	PREFETCHT0   1024(AX)
 	ADDQ         $0x18, AX
+	ADDQ         $0x00000080, CX
 	ADDQ         $0x08, SI
 	CMPQ         SI, BX
 	JLT          next
@@ -570,94 +599,92 @@ TEXT ·mixLuma(SB), NOSPLIT, $160-40
 	MOVQ         weights+16(FP), DX
 	MOVQ         m+24(FP), BX
 	VPBROADCASTD (BX), Y0
-	VPBROADCASTD middle<>+0(SB), Y1
+	VMOVDQU      middle<>+0(SB), Y1
 	VPSUBD       Y0, Y1, Y0
 	VMOVDQU      Y0, (SP)
 	VPBROADCASTD 4(BX), Y0
-	VPBROADCASTD middle<>+0(SB), Y1
+	VMOVDQU      middle<>+0(SB), Y1
 	VPSUBD       Y0, Y1, Y0
 	VMOVDQU      Y0, 32(SP)
 	VPBROADCASTD 8(BX), Y0
-	VPBROADCASTD middle<>+0(SB), Y1
+	VMOVDQU      middle<>+0(SB), Y1
 	VPSUBD       Y0, Y1, Y0
 	VMOVDQU      Y0, 64(SP)
 	VPBROADCASTD 16(BX), Y0
 	VPSRAD       $0x01, Y0, Y1
-	VPBROADCASTD 12(BX), Y6
-	VPSLLD       $0x10, Y1, Y7
-	VPBLENDW     $0x55, Y6, Y7, Y7
-	VMOVDQU      Y7, 96(SP)
-	VPBROADCASTD 20(BX), Y6
+	VPBROADCASTD 12(BX), Y2
+	VPSLLD       $0x10, Y1, Y3
+	VPBLENDW     $0x55, Y2, Y3, Y3
+	VMOVDQU      Y3, 96(SP)
+	VPBROADCASTD 20(BX), Y2
 	VPSUBD       Y1, Y0, Y0
 	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0x55, Y6, Y0, Y0
+	VPBLENDW     $0x55, Y2, Y0, Y0
 	VMOVDQU      Y0, 128(SP)
 	MOVQ         count+32(FP), BX
 	XORQ         SI, SI
 
 next:
-	VMOVDQU     (CX), X2
-	VINSERTI128 $0x01, 64(CX), Y2, Y2
-	VMOVDQU     16(CX), X3
-	VINSERTI128 $0x01, 80(CX), Y3, Y3
-	VMOVDQU     32(CX), X4
-	VINSERTI128 $0x01, 96(CX), Y4, Y4
-	VMOVDQU     48(CX), X5
-	VINSERTI128 $0x01, 112(CX), Y5, Y5
-	VPUNPCKLDQ  Y3, Y2, Y0
-	VPUNPCKLDQ  Y5, Y4, Y1
-	VPUNPCKHDQ  Y3, Y2, Y6
-	VPUNPCKHDQ  Y5, Y4, Y7
-	VPUNPCKLQDQ Y1, Y0, Y8
-	VPUNPCKHQDQ Y1, Y0, Y0
-	VPUNPCKLQDQ Y7, Y6, Y1
-	VMOVDQU     (DX)(SI*4), Y6
-	VMOVDQU     1024(DX)(SI*4), Y7
+	VBROADCASTI128 (CX), Y0
+	VINSERTI128    $0x01, 64(CX), Y0, Y0
+	VBROADCASTI128 16(CX), Y1
+	VINSERTI128    $0x01, 80(CX), Y1, Y1
+	VBROADCASTI128 32(CX), Y2
+	VINSERTI128    $0x01, 96(CX), Y2, Y2
+	VBROADCASTI128 48(CX), Y3
+	VINSERTI128    $0x01, 112(CX), Y3, Y3
+	VPUNPCKLDQ     Y1, Y0, Y4
+	VPUNPCKLDQ     Y3, Y2, Y5
+	VPUNPCKHDQ     Y1, Y0, Y0
+	VPUNPCKHDQ     Y3, Y2, Y1
+	VPUNPCKLQDQ    Y5, Y4, Y2
+	VPUNPCKHQDQ    Y5, Y4, Y3
+	VPUNPCKLQDQ    Y1, Y0, Y0
+	VMOVDQU        (DX)(SI*4), Y1
+	VMOVDQU        1024(DX)(SI*4), Y4
 
 	// The weight of what lies within the frame.
-	VPMADDWD shortOnes<>+0(SB), Y6, Y9
-	VPMADDWD shortOnes<>+0(SB), Y7, Y10
-	VPMADDWD Y9, Y10, Y9
+	VPMADDWD shortOnes<>+0(SB), Y1, Y5
+	VPMADDWD shortOnes<>+0(SB), Y4, Y6
+	VPMADDWD Y5, Y6, Y5
 
 	// A weight of 256 does not fit a byte, so each is applied in two halves.
-	VPSRLW     $0x01, Y6, Y10
-	VPSHUFB    lowBytesTwice<>+0(SB), Y10, Y11
-	VPSUBW     Y10, Y6, Y6
-	VPSHUFB    lowBytesTwice<>+0(SB), Y6, Y6
-	VPXOR      signs<>+0(SB), Y8, Y8
-	VPMADDUBSW Y8, Y11, Y10
-	VPMADDUBSW Y8, Y6, Y8
-	VPADDW     Y10, Y8, Y8
-	VPMULLD    (SP), Y9, Y10
-	VPADDD     halfChannel<>+0(SB), Y10, Y10
-	VPMADDWD   Y7, Y8, Y8
-	VPADDD     Y10, Y8, Y8
-	VPSRAD     $0x0a, Y8, Y8
-	VPXOR      signs<>+0(SB), Y0, Y0
-	VPMADDUBSW Y0, Y11, Y10
-	VPMADDUBSW Y0, Y6, Y0
-	VPADDW     Y10, Y0, Y0
-	VPMULLD    32(SP), Y9, Y10
-	VPADDD     halfChannel<>+0(SB), Y10, Y10
-	VPMADDWD   Y7, Y0, Y0
-	VPADDD     Y10, Y0, Y0
-	VPSRAD     $0x0a, Y0, Y0
-	VPXOR      signs<>+0(SB), Y1, Y1
-	VPMADDUBSW Y1, Y11, Y10
-	VPMADDUBSW Y1, Y6, Y1
-	VPADDW     Y10, Y1, Y1
-	VPMULLD    64(SP), Y9, Y6
+	VPSRLW     $0x01, Y1, Y6
+	VPSHUFB    lowBytesTwice<>+0(SB), Y6, Y7
+	VPSUBW     Y6, Y1, Y1
+	VPSHUFB    lowBytesTwice<>+0(SB), Y1, Y1
+	VPXOR      signs<>+0(SB), Y2, Y2
+	VPMADDUBSW Y2, Y7, Y6
+	VPMADDUBSW Y2, Y1, Y2
+	VPADDW     Y6, Y2, Y2
+	VPMULLD    (SP), Y5, Y6
 	VPADDD     halfChannel<>+0(SB), Y6, Y6
-	VPMADDWD   Y7, Y1, Y1
-	VPADDD     Y6, Y1, Y1
-	VPSRAD     $0x0a, Y1, Y1
+	VPMADDWD   Y4, Y2, Y2
+	VPADDD     Y6, Y2, Y2
+	VPXOR      signs<>+0(SB), Y3, Y3
+	VPMADDUBSW Y3, Y7, Y6
+	VPMADDUBSW Y3, Y1, Y3
+	VPADDW     Y6, Y3, Y3
+	VPMULLD    32(SP), Y5, Y6
+	VPADDD     halfChannel<>+0(SB), Y6, Y6
+	VPMADDWD   Y4, Y3, Y3
+	VPADDD     Y6, Y3, Y3
+	VPXOR      signs<>+0(SB), Y0, Y0
+	VPMADDUBSW Y0, Y7, Y6
+	VPMADDUBSW Y0, Y1, Y0
+	VPADDW     Y6, Y0, Y0
+	VPMULLD    64(SP), Y5, Y1
+	VPADDD     halfChannel<>+0(SB), Y1, Y1
+	VPMADDWD   Y4, Y0, Y0
+	VPADDD     Y1, Y0, Y0
 
 	// Convert.
-	VPSLLD       $0x10, Y0, Y6
-	VPBLENDW     $0x55, Y8, Y6, Y6
-	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0x55, Y1, Y0, Y0
-	VPMADDWD     96(SP), Y6, Y1
+	VPSLLD       $0x06, Y3, Y1
+	VPSRAD       $0x0a, Y2, Y2
+	VPSRAD       $0x0a, Y0, Y0
+	VPBLENDW     $0xaa, Y1, Y2, Y2
+	VPBLENDW     $0xaa, Y1, Y0, Y0
+	VPMADDWD     96(SP), Y2, Y1
 	VPMADDWD     128(SP), Y0, Y0
 	VPADDD       Y1, Y0, Y0
 	VPADDD       halfResult<>+0(SB), Y0, Y0
@@ -666,10 +693,682 @@ next:
 	VPACKSSDW    X1, X0, X1
 	VPACKUSWB    X1, X1, X1
 	VMOVQ        X1, (AX)
-	ADDQ         $0x00000080, CX
 	ADDQ         $0x08, AX
+	ADDQ         $0x00000080, CX
 	ADDQ         $0x08, SI
 	CMPQ         SI, BX
+	JLT          next
+	VZEROUPPER
+	RET
+
+// func aim(dst *byte, at *byte, b *byte, count int) (missed uint32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·aim(SB), NOSPLIT, $0-36
+	MOVQ           dst+0(FP), AX
+	MOVQ           at+8(FP), CX
+	MOVQ           b+16(FP), DX
+	VBROADCASTI128 (DX), Y0
+	VBROADCASTI128 16(DX), Y1
+	VBROADCASTI128 32(DX), Y2
+	VPXOR          Y3, Y3, Y3
+	XORL           DX, DX
+	MOVL           $0x00000001, BX
+	MOVQ           count+24(FP), SI
+	XORQ           DI, DI
+
+next:
+	VMOVDQU (CX)(DI*4), Y4
+	VMOVDQU 1024(CX)(DI*4), Y5
+
+	// The corner comes from the first and the last point.
+	VSHUFPS   $0xcc, Y5, Y4, Y6
+	VPSHUFD   $0xa8, Y6, Y7
+	VPSHUFD   $0xfd, Y6, Y6
+	VPMINSD   Y7, Y6, Y6
+	VPAND     Y0, Y6, Y6
+	VPMAXSD   Y3, Y6, Y6
+	VPMINSD   Y1, Y6, Y6
+	VPADDD    rowsOfPatch<>+0(SB), Y6, Y7
+	VMOVDQU   Y7, (AX)(DI*4)
+	VPSHUFD   $0x55, Y6, Y7
+	VPSUBD    Y7, Y5, Y5
+	VPSHUFD   $0x00, Y6, Y6
+	VPSUBD    Y6, Y4, Y4
+	VPACKSSDW Y5, Y4, Y4
+	VMOVDQU   Y4, 1024(AX)(DI*4)
+	VPSUBUSW  Y2, Y4, Y4
+	LEAL      (DX)(BX*1), R8
+	VPTEST    Y4, Y4
+	CMOVLNE   R8, DX
+	ADDL      BX, BX
+	ADDQ      $0x08, DI
+	CMPQ      DI, SI
+	JLT       next
+	MOVL      DX, missed+32(FP)
+	VZEROUPPER
+	RET
+
+DATA rowsOfPatch<>+0(SB)/4, $0x00000000
+DATA rowsOfPatch<>+4(SB)/4, $0x00000000
+DATA rowsOfPatch<>+8(SB)/4, $0x00000100
+DATA rowsOfPatch<>+12(SB)/4, $0x00000200
+DATA rowsOfPatch<>+16(SB)/4, $0x00000000
+DATA rowsOfPatch<>+20(SB)/4, $0x00000000
+DATA rowsOfPatch<>+24(SB)/4, $0x00000100
+DATA rowsOfPatch<>+28(SB)/4, $0x00000200
+GLOBL rowsOfPatch<>(SB), RODATA|NOPTR, $32
+
+// func seek(dst *byte, corners *byte, from *byte, count int)
+// Requires: AVX, AVX2
+TEXT ·seek(SB), NOSPLIT, $0-32
+	MOVQ           dst+0(FP), AX
+	MOVQ           corners+8(FP), CX
+	MOVQ           from+16(FP), DX
+	VBROADCASTI128 (DX), Y0
+	VPSHUFD        $0x54, Y0, Y1
+	VPADDD         group<>+0(SB), Y1, Y1
+	VPSHUFD        $0xfe, Y0, Y0
+	MOVQ           count+24(FP), DX
+	XORQ           BX, BX
+
+next:
+	VMOVDQU (CX)(BX*4), Y2
+	VPSRLVD Y1, Y2, Y2
+	VPMULLD Y0, Y2, Y2
+	VPSHUFD $0x00, Y2, Y3
+	VPADDD  Y3, Y2, Y2
+	VMOVDQU Y2, (AX)(BX*4)
+	ADDQ    $0x08, BX
+	CMPQ    BX, DX
+	JLT     next
+	VZEROUPPER
+	RET
+
+// func blendNear1(dst *byte, data *byte, r *byte, c *byte, m *byte, stride int, count int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·blendNear1(SB), NOSPLIT, $288-56
+	MOVQ         dst+0(FP), AX
+	MOVQ         data+8(FP), CX
+	MOVQ         r+16(FP), DX
+	MOVQ         c+24(FP), BX
+	MOVQ         stride+40(FP), SI
+	MOVQ         (CX), CX
+	MOVQ         m+32(FP), DI
+	VPBROADCASTD (DI), Y0
+	VMOVDQU      middle<>+0(SB), Y1
+	VPSUBD       Y0, Y1, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPADDD       halfChannel<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, (SP)
+	VPBROADCASTD 4(DI), Y0
+	VMOVDQU      middle<>+0(SB), Y1
+	VPSUBD       Y0, Y1, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPADDD       halfChannel<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, 32(SP)
+	VPBROADCASTD 8(DI), Y0
+	VMOVDQU      middle<>+0(SB), Y1
+	VPSUBD       Y0, Y1, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPADDD       halfChannel<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, 64(SP)
+	VPBROADCASTD 16(DI), Y0
+	VPSRAD       $0x01, Y0, Y1
+	VPBROADCASTD 12(DI), Y2
+	VPSLLD       $0x10, Y1, Y3
+	VPBLENDW     $0x55, Y2, Y3, Y3
+	VMOVDQU      Y3, 96(SP)
+	VPBROADCASTD 20(DI), Y2
+	VPSUBD       Y1, Y0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0x55, Y2, Y0, Y0
+	VMOVDQU      Y0, 128(SP)
+	VPBROADCASTD 28(DI), Y0
+	VPSRAD       $0x01, Y0, Y1
+	VPBROADCASTD 24(DI), Y2
+	VPSLLD       $0x10, Y1, Y3
+	VPBLENDW     $0x55, Y2, Y3, Y3
+	VMOVDQU      Y3, 160(SP)
+	VPBROADCASTD 32(DI), Y2
+	VPSUBD       Y1, Y0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0x55, Y2, Y0, Y0
+	VMOVDQU      Y0, 192(SP)
+	VPBROADCASTD 40(DI), Y0
+	VPSRAD       $0x01, Y0, Y1
+	VPBROADCASTD 36(DI), Y2
+	VPSLLD       $0x10, Y1, Y3
+	VPBLENDW     $0x55, Y2, Y3, Y3
+	VMOVDQU      Y3, 224(SP)
+	VPBROADCASTD 44(DI), Y2
+	VPSUBD       Y1, Y0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0x55, Y2, Y0, Y0
+	VMOVDQU      Y0, 256(SP)
+	MOVQ         count+48(FP), DI
+	XORQ         R8, R8
+
+next:
+	VMOVDQU    1024(DX)(R8*4), Y0
+	VPUNPCKLWD Y0, Y0, Y1
+	VPUNPCKHWD Y0, Y0, Y0
+
+	// A weight of 256 does not fit a byte, so a point on a pixel takes it twice, with 255 and 1.
+	VPADDW         roundUp<>+0(SB), Y1, Y2
+	VPSHUFB        highBytesTwice<>+0(SB), Y2, Y2
+	VPSHUFB        lowBytesTwice<>+0(SB), Y1, Y1
+	VPMAXUB        byteOnes<>+0(SB), Y1, Y1
+	VPSIGNB        leftAndRight<>+0(SB), Y1, Y1
+	VPSUBW         wholePixels<>+0(SB), Y0, Y0
+	VPABSW         Y0, Y3
+	VPSUBW         secondPixel<>+0(SB), Y3, Y3
+	VPABSW         Y3, Y3
+	MOVL           2052(DX)(R8*4), R9
+	VBROADCASTI128 (CX)(R9*1), Y4
+	MOVL           2068(DX)(R8*4), R9
+	VINSERTI128    $0x01, (CX)(R9*1), Y4, Y4
+	VPXOR          signs<>+0(SB), Y4, Y4
+	MOVL           2056(DX)(R8*4), R9
+	VBROADCASTI128 (CX)(R9*1), Y5
+	MOVL           2072(DX)(R8*4), R9
+	VINSERTI128    $0x01, (CX)(R9*1), Y5, Y5
+	VPXOR          signs<>+0(SB), Y5, Y5
+	MOVL           2060(DX)(R8*4), R9
+	VBROADCASTI128 (CX)(R9*1), Y6
+	MOVL           2076(DX)(R8*4), R9
+	VINSERTI128    $0x01, (CX)(R9*1), Y6, Y6
+	VPXOR          signs<>+0(SB), Y6, Y6
+	ADDQ           SI, R9
+	PREFETCHT0     (CX)(R9*1)
+	VBROADCASTI128 (BX), Y7
+	VPSHUFB        Y2, Y7, Y7
+	VPSHUFB        Y7, Y4, Y8
+	VPSHUFB        Y7, Y6, Y9
+	VBLENDVPS      Y0, Y8, Y9, Y8
+	VPSHUFB        Y7, Y5, Y7
+	VPBLENDW       $0xaa, Y7, Y8, Y8
+	VPMADDUBSW     Y8, Y1, Y7
+	VPMADDWD       Y3, Y7, Y7
+	VPADDD         (SP), Y7, Y7
+	VBROADCASTI128 16(BX), Y8
+	VPSHUFB        Y2, Y8, Y8
+	VPSHUFB        Y8, Y4, Y9
+	VPSHUFB        Y8, Y6, Y10
+	VBLENDVPS      Y0, Y9, Y10, Y9
+	VPSHUFB        Y8, Y5, Y8
+	VPBLENDW       $0xaa, Y8, Y9, Y9
+	VPMADDUBSW     Y9, Y1, Y8
+	VPMADDWD       Y3, Y8, Y8
+	VPADDD         32(SP), Y8, Y8
+	VBROADCASTI128 32(BX), Y9
+	VPSHUFB        Y2, Y9, Y2
+	VPSHUFB        Y2, Y4, Y4
+	VPSHUFB        Y2, Y6, Y6
+	VBLENDVPS      Y0, Y4, Y6, Y0
+	VPSHUFB        Y2, Y5, Y2
+	VPBLENDW       $0xaa, Y2, Y0, Y0
+	VPMADDUBSW     Y0, Y1, Y0
+	VPMADDWD       Y3, Y0, Y0
+	VPADDD         64(SP), Y0, Y0
+
+	// Convert.
+	VPSLLD       $0x06, Y8, Y1
+	VPSRAD       $0x0a, Y7, Y2
+	VPSRAD       $0x0a, Y0, Y0
+	VPBLENDW     $0xaa, Y1, Y2, Y2
+	VPBLENDW     $0xaa, Y1, Y0, Y0
+	VPMADDWD     96(SP), Y2, Y1
+	VPMADDWD     128(SP), Y0, Y3
+	VPADDD       Y1, Y3, Y1
+	VPADDD       halfResult<>+0(SB), Y1, Y1
+	VPSRAD       $0x14, Y1, Y1
+	VPMADDWD     160(SP), Y2, Y3
+	VPMADDWD     192(SP), Y0, Y4
+	VPADDD       Y3, Y4, Y3
+	VPADDD       halfResult<>+0(SB), Y3, Y3
+	VPSRAD       $0x14, Y3, Y3
+	VPMADDWD     224(SP), Y2, Y2
+	VPMADDWD     256(SP), Y0, Y0
+	VPADDD       Y2, Y0, Y0
+	VPADDD       halfResult<>+0(SB), Y0, Y0
+	VPSRAD       $0x14, Y0, Y0
+	VPACKSSDW    Y0, Y0, Y0
+	VPACKSSDW    Y3, Y1, Y1
+	VPACKUSWB    Y0, Y1, Y0
+	VMOVDQU      withoutGap<>+0(SB), Y1
+	VPSHUFB      interleave<>+0(SB), Y0, Y0
+	VPERMD       Y0, Y1, Y0
+	VMOVDQU      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	VMOVQ        X0, 16(AX)
+	PREFETCHT0   1024(AX)
+	ADDQ         $0x18, AX
+	ADDQ         $0x08, R8
+	CMPQ         R8, DI
+	JLT          next
+	VZEROUPPER
+	RET
+
+DATA highBytesTwice<>+0(SB)/4, $0x03010301
+DATA highBytesTwice<>+4(SB)/4, $0x07050705
+DATA highBytesTwice<>+8(SB)/4, $0x0b090b09
+DATA highBytesTwice<>+12(SB)/4, $0x0f0d0f0d
+DATA highBytesTwice<>+16(SB)/4, $0x03010301
+DATA highBytesTwice<>+20(SB)/4, $0x07050705
+DATA highBytesTwice<>+24(SB)/4, $0x0b090b09
+DATA highBytesTwice<>+28(SB)/4, $0x0f0d0f0d
+GLOBL highBytesTwice<>(SB), RODATA|NOPTR, $32
+
+DATA roundUp<>+0(SB)/4, $0x00ff0000
+DATA roundUp<>+4(SB)/4, $0x00ff0000
+DATA roundUp<>+8(SB)/4, $0x00ff0000
+DATA roundUp<>+12(SB)/4, $0x00ff0000
+DATA roundUp<>+16(SB)/4, $0x00ff0000
+DATA roundUp<>+20(SB)/4, $0x00ff0000
+DATA roundUp<>+24(SB)/4, $0x00ff0000
+DATA roundUp<>+28(SB)/4, $0x00ff0000
+GLOBL roundUp<>(SB), RODATA|NOPTR, $32
+
+DATA byteOnes<>+0(SB)/4, $0x01010101
+DATA byteOnes<>+4(SB)/4, $0x01010101
+DATA byteOnes<>+8(SB)/4, $0x01010101
+DATA byteOnes<>+12(SB)/4, $0x01010101
+DATA byteOnes<>+16(SB)/4, $0x01010101
+DATA byteOnes<>+20(SB)/4, $0x01010101
+DATA byteOnes<>+24(SB)/4, $0x01010101
+DATA byteOnes<>+28(SB)/4, $0x01010101
+GLOBL byteOnes<>(SB), RODATA|NOPTR, $32
+
+DATA leftAndRight<>+0(SB)/4, $0x01ff01ff
+DATA leftAndRight<>+4(SB)/4, $0x01ff01ff
+DATA leftAndRight<>+8(SB)/4, $0x01ff01ff
+DATA leftAndRight<>+12(SB)/4, $0x01ff01ff
+DATA leftAndRight<>+16(SB)/4, $0x01ff01ff
+DATA leftAndRight<>+20(SB)/4, $0x01ff01ff
+DATA leftAndRight<>+24(SB)/4, $0x01ff01ff
+DATA leftAndRight<>+28(SB)/4, $0x01ff01ff
+GLOBL leftAndRight<>(SB), RODATA|NOPTR, $32
+
+// func blendNear2(dst *byte, data *byte, r *byte, c *byte, m *byte, stride int, count int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·blendNear2(SB), NOSPLIT, $288-56
+	MOVQ         dst+0(FP), AX
+	MOVQ         data+8(FP), CX
+	MOVQ         r+16(FP), DX
+	MOVQ         c+24(FP), BX
+	MOVQ         stride+40(FP), SI
+	MOVQ         (CX), DI
+	MOVQ         8(CX), CX
+	MOVQ         m+32(FP), R8
+	VPBROADCASTD (R8), Y0
+	VMOVDQU      middle<>+0(SB), Y1
+	VPSUBD       Y0, Y1, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPADDD       halfChannel<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, (SP)
+	VPBROADCASTD 4(R8), Y0
+	VMOVDQU      middle<>+0(SB), Y1
+	VPSUBD       Y0, Y1, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPADDD       halfChannel<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, 32(SP)
+	VPBROADCASTD 8(R8), Y0
+	VMOVDQU      middle<>+0(SB), Y1
+	VPSUBD       Y0, Y1, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPADDD       halfChannel<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, 64(SP)
+	VPBROADCASTD 16(R8), Y0
+	VPSRAD       $0x01, Y0, Y1
+	VPBROADCASTD 12(R8), Y2
+	VPSLLD       $0x10, Y1, Y3
+	VPBLENDW     $0x55, Y2, Y3, Y3
+	VMOVDQU      Y3, 96(SP)
+	VPBROADCASTD 20(R8), Y2
+	VPSUBD       Y1, Y0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0x55, Y2, Y0, Y0
+	VMOVDQU      Y0, 128(SP)
+	VPBROADCASTD 28(R8), Y0
+	VPSRAD       $0x01, Y0, Y1
+	VPBROADCASTD 24(R8), Y2
+	VPSLLD       $0x10, Y1, Y3
+	VPBLENDW     $0x55, Y2, Y3, Y3
+	VMOVDQU      Y3, 160(SP)
+	VPBROADCASTD 32(R8), Y2
+	VPSUBD       Y1, Y0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0x55, Y2, Y0, Y0
+	VMOVDQU      Y0, 192(SP)
+	VPBROADCASTD 40(R8), Y0
+	VPSRAD       $0x01, Y0, Y1
+	VPBROADCASTD 36(R8), Y2
+	VPSLLD       $0x10, Y1, Y3
+	VPBLENDW     $0x55, Y2, Y3, Y3
+	VMOVDQU      Y3, 224(SP)
+	VPBROADCASTD 44(R8), Y2
+	VPSUBD       Y1, Y0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0x55, Y2, Y0, Y0
+	VMOVDQU      Y0, 256(SP)
+	MOVQ         count+48(FP), R8
+	XORQ         R9, R9
+
+next:
+	VMOVDQU    1024(DX)(R9*4), Y0
+	VPUNPCKLWD Y0, Y0, Y1
+	VPUNPCKHWD Y0, Y0, Y0
+
+	// A weight of 256 does not fit a byte, so a point on a pixel takes it twice, with 255 and 1.
+	VPADDW         roundUp<>+0(SB), Y1, Y2
+	VPSHUFB        highBytesTwice<>+0(SB), Y2, Y2
+	VPSHUFB        lowBytesTwice<>+0(SB), Y1, Y1
+	VPMAXUB        byteOnes<>+0(SB), Y1, Y1
+	VPSIGNB        leftAndRight<>+0(SB), Y1, Y1
+	VPSUBW         wholePixels<>+0(SB), Y0, Y0
+	VPABSW         Y0, Y3
+	VPSUBW         secondPixel<>+0(SB), Y3, Y3
+	VPABSW         Y3, Y3
+	MOVL           2052(DX)(R9*4), R10
+	VBROADCASTI128 (DI)(R10*1), Y4
+	MOVL           2068(DX)(R9*4), R10
+	VINSERTI128    $0x01, (DI)(R10*1), Y4, Y4
+	VPXOR          signs<>+0(SB), Y4, Y4
+	MOVL           2056(DX)(R9*4), R10
+	VBROADCASTI128 (DI)(R10*1), Y5
+	MOVL           2072(DX)(R9*4), R10
+	VINSERTI128    $0x01, (DI)(R10*1), Y5, Y5
+	VPXOR          signs<>+0(SB), Y5, Y5
+	MOVL           2060(DX)(R9*4), R10
+	VBROADCASTI128 (DI)(R10*1), Y6
+	MOVL           2076(DX)(R9*4), R10
+	VINSERTI128    $0x01, (DI)(R10*1), Y6, Y6
+	VPXOR          signs<>+0(SB), Y6, Y6
+	ADDQ           SI, R10
+	PREFETCHT0     (DI)(R10*1)
+	VBROADCASTI128 (BX), Y7
+	VPSHUFB        Y2, Y7, Y7
+	VPSHUFB        Y7, Y4, Y4
+	VPSHUFB        Y7, Y6, Y6
+	VBLENDVPS      Y0, Y4, Y6, Y4
+	VPSHUFB        Y7, Y5, Y5
+	VPBLENDW       $0xaa, Y5, Y4, Y4
+	VPMADDUBSW     Y4, Y1, Y4
+	VPMADDWD       Y3, Y4, Y4
+	VPADDD         (SP), Y4, Y4
+	MOVL           3076(DX)(R9*4), R10
+	VBROADCASTI128 (CX)(R10*1), Y5
+	MOVL           3092(DX)(R9*4), R10
+	VINSERTI128    $0x01, (CX)(R10*1), Y5, Y5
+	VPXOR          signs<>+0(SB), Y5, Y5
+	MOVL           3080(DX)(R9*4), R10
+	VBROADCASTI128 (CX)(R10*1), Y6
+	MOVL           3096(DX)(R9*4), R10
+	VINSERTI128    $0x01, (CX)(R10*1), Y6, Y6
+	VPXOR          signs<>+0(SB), Y6, Y6
+	MOVL           3084(DX)(R9*4), R10
+	VBROADCASTI128 (CX)(R10*1), Y7
+	MOVL           3100(DX)(R9*4), R10
+	VINSERTI128    $0x01, (CX)(R10*1), Y7, Y7
+	VPXOR          signs<>+0(SB), Y7, Y7
+	ADDQ           SI, R10
+	PREFETCHT0     (CX)(R10*1)
+	VBROADCASTI128 16(BX), Y8
+	VPSHUFB        Y2, Y8, Y8
+	VPSHUFB        Y8, Y5, Y9
+	VPSHUFB        Y8, Y7, Y10
+	VBLENDVPS      Y0, Y9, Y10, Y9
+	VPSHUFB        Y8, Y6, Y8
+	VPBLENDW       $0xaa, Y8, Y9, Y9
+	VPMADDUBSW     Y9, Y1, Y8
+	VPMADDWD       Y3, Y8, Y8
+	VPADDD         32(SP), Y8, Y8
+	VBROADCASTI128 32(BX), Y9
+	VPSHUFB        Y2, Y9, Y2
+	VPSHUFB        Y2, Y5, Y5
+	VPSHUFB        Y2, Y7, Y7
+	VBLENDVPS      Y0, Y5, Y7, Y0
+	VPSHUFB        Y2, Y6, Y2
+	VPBLENDW       $0xaa, Y2, Y0, Y0
+	VPMADDUBSW     Y0, Y1, Y0
+	VPMADDWD       Y3, Y0, Y0
+	VPADDD         64(SP), Y0, Y0
+
+	// Convert.
+	VPSLLD       $0x06, Y8, Y1
+	VPSRAD       $0x0a, Y4, Y2
+	VPSRAD       $0x0a, Y0, Y0
+	VPBLENDW     $0xaa, Y1, Y2, Y2
+	VPBLENDW     $0xaa, Y1, Y0, Y0
+	VPMADDWD     96(SP), Y2, Y1
+	VPMADDWD     128(SP), Y0, Y3
+	VPADDD       Y1, Y3, Y1
+	VPADDD       halfResult<>+0(SB), Y1, Y1
+	VPSRAD       $0x14, Y1, Y1
+	VPMADDWD     160(SP), Y2, Y3
+	VPMADDWD     192(SP), Y0, Y4
+	VPADDD       Y3, Y4, Y3
+	VPADDD       halfResult<>+0(SB), Y3, Y3
+	VPSRAD       $0x14, Y3, Y3
+	VPMADDWD     224(SP), Y2, Y2
+	VPMADDWD     256(SP), Y0, Y0
+	VPADDD       Y2, Y0, Y0
+	VPADDD       halfResult<>+0(SB), Y0, Y0
+	VPSRAD       $0x14, Y0, Y0
+	VPACKSSDW    Y0, Y0, Y0
+	VPACKSSDW    Y3, Y1, Y1
+	VPACKUSWB    Y0, Y1, Y0
+	VMOVDQU      withoutGap<>+0(SB), Y1
+	VPSHUFB      interleave<>+0(SB), Y0, Y0
+	VPERMD       Y0, Y1, Y0
+	VMOVDQU      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	VMOVQ        X0, 16(AX)
+	PREFETCHT0   1024(AX)
+	ADDQ         $0x18, AX
+	ADDQ         $0x08, R9
+	CMPQ         R9, R8
+	JLT          next
+	VZEROUPPER
+	RET
+
+// func blendNear3(dst *byte, data *byte, r *byte, c *byte, m *byte, stride int, count int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·blendNear3(SB), NOSPLIT, $288-56
+	MOVQ         dst+0(FP), AX
+	MOVQ         data+8(FP), CX
+	MOVQ         r+16(FP), DX
+	MOVQ         c+24(FP), BX
+	MOVQ         stride+40(FP), SI
+	MOVQ         (CX), DI
+	MOVQ         8(CX), R8
+	MOVQ         16(CX), CX
+	MOVQ         m+32(FP), R9
+	VPBROADCASTD (R9), Y0
+	VMOVDQU      middle<>+0(SB), Y1
+	VPSUBD       Y0, Y1, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPADDD       halfChannel<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, (SP)
+	VPBROADCASTD 4(R9), Y0
+	VMOVDQU      middle<>+0(SB), Y1
+	VPSUBD       Y0, Y1, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPADDD       halfChannel<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, 32(SP)
+	VPBROADCASTD 8(R9), Y0
+	VMOVDQU      middle<>+0(SB), Y1
+	VPSUBD       Y0, Y1, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPADDD       halfChannel<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, 64(SP)
+	VPBROADCASTD 16(R9), Y0
+	VPSRAD       $0x01, Y0, Y1
+	VPBROADCASTD 12(R9), Y2
+	VPSLLD       $0x10, Y1, Y3
+	VPBLENDW     $0x55, Y2, Y3, Y3
+	VMOVDQU      Y3, 96(SP)
+	VPBROADCASTD 20(R9), Y2
+	VPSUBD       Y1, Y0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0x55, Y2, Y0, Y0
+	VMOVDQU      Y0, 128(SP)
+	VPBROADCASTD 28(R9), Y0
+	VPSRAD       $0x01, Y0, Y1
+	VPBROADCASTD 24(R9), Y2
+	VPSLLD       $0x10, Y1, Y3
+	VPBLENDW     $0x55, Y2, Y3, Y3
+	VMOVDQU      Y3, 160(SP)
+	VPBROADCASTD 32(R9), Y2
+	VPSUBD       Y1, Y0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0x55, Y2, Y0, Y0
+	VMOVDQU      Y0, 192(SP)
+	VPBROADCASTD 40(R9), Y0
+	VPSRAD       $0x01, Y0, Y1
+	VPBROADCASTD 36(R9), Y2
+	VPSLLD       $0x10, Y1, Y3
+	VPBLENDW     $0x55, Y2, Y3, Y3
+	VMOVDQU      Y3, 224(SP)
+	VPBROADCASTD 44(R9), Y2
+	VPSUBD       Y1, Y0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0x55, Y2, Y0, Y0
+	VMOVDQU      Y0, 256(SP)
+	MOVQ         count+48(FP), R9
+	XORQ         R10, R10
+
+next:
+	VMOVDQU    1024(DX)(R10*4), Y0
+	VPUNPCKLWD Y0, Y0, Y1
+	VPUNPCKHWD Y0, Y0, Y0
+
+	// A weight of 256 does not fit a byte, so a point on a pixel takes it twice, with 255 and 1.
+	VPADDW         roundUp<>+0(SB), Y1, Y2
+	VPSHUFB        highBytesTwice<>+0(SB), Y2, Y2
+	VPSHUFB        lowBytesTwice<>+0(SB), Y1, Y1
+	VPMAXUB        byteOnes<>+0(SB), Y1, Y1
+	VPSIGNB        leftAndRight<>+0(SB), Y1, Y1
+	VPSUBW         wholePixels<>+0(SB), Y0, Y0
+	VPABSW         Y0, Y3
+	VPSUBW         secondPixel<>+0(SB), Y3, Y3
+	VPABSW         Y3, Y3
+	MOVL           2052(DX)(R10*4), R11
+	VBROADCASTI128 (DI)(R11*1), Y4
+	MOVL           2068(DX)(R10*4), R11
+	VINSERTI128    $0x01, (DI)(R11*1), Y4, Y4
+	VPXOR          signs<>+0(SB), Y4, Y4
+	MOVL           2056(DX)(R10*4), R11
+	VBROADCASTI128 (DI)(R11*1), Y5
+	MOVL           2072(DX)(R10*4), R11
+	VINSERTI128    $0x01, (DI)(R11*1), Y5, Y5
+	VPXOR          signs<>+0(SB), Y5, Y5
+	MOVL           2060(DX)(R10*4), R11
+	VBROADCASTI128 (DI)(R11*1), Y6
+	MOVL           2076(DX)(R10*4), R11
+	VINSERTI128    $0x01, (DI)(R11*1), Y6, Y6
+	VPXOR          signs<>+0(SB), Y6, Y6
+	ADDQ           SI, R11
+	PREFETCHT0     (DI)(R11*1)
+	VBROADCASTI128 (BX), Y7
+	VPSHUFB        Y2, Y7, Y7
+	VPSHUFB        Y7, Y4, Y4
+	VPSHUFB        Y7, Y6, Y6
+	VBLENDVPS      Y0, Y4, Y6, Y4
+	VPSHUFB        Y7, Y5, Y5
+	VPBLENDW       $0xaa, Y5, Y4, Y4
+	VPMADDUBSW     Y4, Y1, Y4
+	VPMADDWD       Y3, Y4, Y4
+	VPADDD         (SP), Y4, Y4
+	MOVL           3076(DX)(R10*4), R11
+	VBROADCASTI128 (R8)(R11*1), Y5
+	MOVL           3092(DX)(R10*4), R11
+	VINSERTI128    $0x01, (R8)(R11*1), Y5, Y5
+	VPXOR          signs<>+0(SB), Y5, Y5
+	MOVL           3080(DX)(R10*4), R11
+	VBROADCASTI128 (R8)(R11*1), Y6
+	MOVL           3096(DX)(R10*4), R11
+	VINSERTI128    $0x01, (R8)(R11*1), Y6, Y6
+	VPXOR          signs<>+0(SB), Y6, Y6
+	MOVL           3084(DX)(R10*4), R11
+	VBROADCASTI128 (R8)(R11*1), Y7
+	MOVL           3100(DX)(R10*4), R11
+	VINSERTI128    $0x01, (R8)(R11*1), Y7, Y7
+	VPXOR          signs<>+0(SB), Y7, Y7
+	ADDQ           SI, R11
+	PREFETCHT0     (R8)(R11*1)
+	VBROADCASTI128 16(BX), Y8
+	VPSHUFB        Y2, Y8, Y8
+	VPSHUFB        Y8, Y5, Y5
+	VPSHUFB        Y8, Y7, Y7
+	VBLENDVPS      Y0, Y5, Y7, Y5
+	VPSHUFB        Y8, Y6, Y6
+	VPBLENDW       $0xaa, Y6, Y5, Y5
+	VPMADDUBSW     Y5, Y1, Y5
+	VPMADDWD       Y3, Y5, Y5
+	VPADDD         32(SP), Y5, Y5
+	MOVL           3076(DX)(R10*4), R11
+	VBROADCASTI128 (CX)(R11*1), Y6
+	MOVL           3092(DX)(R10*4), R11
+	VINSERTI128    $0x01, (CX)(R11*1), Y6, Y6
+	VPXOR          signs<>+0(SB), Y6, Y6
+	MOVL           3080(DX)(R10*4), R11
+	VBROADCASTI128 (CX)(R11*1), Y7
+	MOVL           3096(DX)(R10*4), R11
+	VINSERTI128    $0x01, (CX)(R11*1), Y7, Y7
+	VPXOR          signs<>+0(SB), Y7, Y7
+	MOVL           3084(DX)(R10*4), R11
+	VBROADCASTI128 (CX)(R11*1), Y8
+	MOVL           3100(DX)(R10*4), R11
+	VINSERTI128    $0x01, (CX)(R11*1), Y8, Y8
+	VPXOR          signs<>+0(SB), Y8, Y8
+	ADDQ           SI, R11
+	PREFETCHT0     (CX)(R11*1)
+	VBROADCASTI128 32(BX), Y9
+	VPSHUFB        Y2, Y9, Y2
+	VPSHUFB        Y2, Y6, Y6
+	VPSHUFB        Y2, Y8, Y8
+	VBLENDVPS      Y0, Y6, Y8, Y0
+	VPSHUFB        Y2, Y7, Y2
+	VPBLENDW       $0xaa, Y2, Y0, Y0
+	VPMADDUBSW     Y0, Y1, Y0
+	VPMADDWD       Y3, Y0, Y0
+	VPADDD         64(SP), Y0, Y0
+
+	// Convert.
+	VPSLLD       $0x06, Y5, Y1
+	VPSRAD       $0x0a, Y4, Y2
+	VPSRAD       $0x0a, Y0, Y0
+	VPBLENDW     $0xaa, Y1, Y2, Y2
+	VPBLENDW     $0xaa, Y1, Y0, Y0
+	VPMADDWD     96(SP), Y2, Y1
+	VPMADDWD     128(SP), Y0, Y3
+	VPADDD       Y1, Y3, Y1
+	VPADDD       halfResult<>+0(SB), Y1, Y1
+	VPSRAD       $0x14, Y1, Y1
+	VPMADDWD     160(SP), Y2, Y3
+	VPMADDWD     192(SP), Y0, Y4
+	VPADDD       Y3, Y4, Y3
+	VPADDD       halfResult<>+0(SB), Y3, Y3
+	VPSRAD       $0x14, Y3, Y3
+	VPMADDWD     224(SP), Y2, Y2
+	VPMADDWD     256(SP), Y0, Y0
+	VPADDD       Y2, Y0, Y0
+	VPADDD       halfResult<>+0(SB), Y0, Y0
+	VPSRAD       $0x14, Y0, Y0
+	VPACKSSDW    Y0, Y0, Y0
+	VPACKSSDW    Y3, Y1, Y1
+	VPACKUSWB    Y0, Y1, Y0
+	VMOVDQU      withoutGap<>+0(SB), Y1
+	VPSHUFB      interleave<>+0(SB), Y0, Y0
+	VPERMD       Y0, Y1, Y0
+	VMOVDQU      X0, (AX)
+	VEXTRACTI128 $0x01, Y0, X0
+	VMOVQ        X0, 16(AX)
+	PREFETCHT0   1024(AX)
+	ADDQ         $0x18, AX
+	ADDQ         $0x08, R10
+	CMPQ         R10, R9
 	JLT          next
 	VZEROUPPER
 	RET

@@ -1,5 +1,5 @@
-// The vector code in NEON. vector.go explains the passes and their data, and
-// vector_asm.go declares the functions.
+// The vector code in NEON. vector.go and near.go explain the passes and their data,
+// and vector_asm.go declares the functions.
 
 #include "go_asm.h"
 #include "textflag.h"
@@ -29,39 +29,50 @@
 #define UADDLP_S4(n, d)     OP2(0x6e602800, n, d)
 #define SQXTN_H4(n, d)      OP2(0x0e614800, n, d)
 #define SQXTN2_H8(n, d)     OP2(0x4e614800, n, d)
+#define SMINV_S(n, d)       OP2(0x4eb1a800, n, d)
+#define UMAXV_H(n, d)       OP2(0x6e70a800, n, d)
 #define SQXTUN_B8(n, d)     OP2(0x2e212800, n, d)
 
 // ARRAY is the bytes of a run's 32-bit numbers.
 #define ARRAY (4*const_RunLength)
 
-// func unpack(values *coordinates, s *stretch)
-TEXT ·unpack(SB), NOSPLIT, $0-16
-	MOVD  values+0(FP), R0
-	MOVD  s+8(FP), R1
-	MOVW  stretch_first(R1), R2
-	MOVH  stretch_step(R1), R3
-	MOVH  stretch_shift(R1), R4
-	ADD   $stretch_bends, R1
-	VDUP  R2, V0.S4
-	VDUP  R3, V1.S4
-	VDUP  R4, V2.S4
-	VMOVQ $0x0000000100000000, $0x0000000300000002, V3
-	MLA_S4(3, 1, 0)
-	VSHL  $2, V1.S4, V1.S4
-	MOVD  $const_stretchLength, R2
+// BENDS unpacks eight coordinates to R.
+#define BENDS(R) \
+	VLD1.P 8(R1), [V3.B8];      \
+	SXTL_H8(3, 3);              \
+	SADDW_S4(3, 0, 4);          \
+	VADD   V1.S4, V0.S4, V0.S4; \
+	SADDW2_S4(3, 0, 5);         \
+	VADD   V1.S4, V0.S4, V0.S4; \
+	SSHL_S4(2, 4, 4);           \
+	SSHL_S4(2, 5, 5);           \
+	VST1.P [V4.S4, V5.S4], 32(R)
+
+// STRETCH unpacks the stretch at R1 to R.
+#define STRETCH(R) \
+	MOVH    stretch_step(R1), R3;       \
+	MOVH    stretch_shift(R1), R4;      \
+	VLD1R   (R1), [V0.S4];              \
+	ADD     $stretch_bends, R1;         \
+	VDUP    R3, V1.S4;                  \
+	VDUP    R4, V2.S4;                  \
+	MLA_S4(16, 1, 0);                   \
+	VSHL    $2, V1.S4, V1.S4;           \
+	BENDS(R); BENDS(R); BENDS(R); BENDS(R)
+
+// func unpack(at *[2][RunLength]int32, table *stretch, count int)
+TEXT ·unpack(SB), NOSPLIT, $0-24
+	MOVD  at+0(FP), R0
+	MOVD  table+8(FP), R1
+	MOVD  count+16(FP), R2
+	ADD   $ARRAY, R0, R5
+	VMOVQ $0x0000000100000000, $0x0000000300000002, V16
 
 next:
-	VLD1.P 8(R1), [V3.B8]
-	SXTL_H8(3, 3)
-	SADDW_S4(3, 0, 4)
-	VADD   V1.S4, V0.S4, V0.S4
-	SADDW2_S4(3, 0, 5)
-	VADD   V1.S4, V0.S4, V0.S4
-	SSHL_S4(2, 4, 4)
-	SSHL_S4(2, 5, 5)
-	VST1.P [V4.S4, V5.S4], 32(R0)
-	SUBS   $8, R2
-	BGT    next
+	STRETCH(R0)
+	STRETCH(R5)
+	SUBS $const_stretchLength, R2
+	BGT  next
 	RET
 
 // PIXEL turns the coordinates in at into distances from the pixels that it finds.
@@ -72,7 +83,7 @@ next:
 	VSHL $8, PIXELS.S4, V6.S4; \
 	VSUB V6.S4, AT.S4, AT.S4
 
-// func locate(pixels *[RunLength]int32, weights *[RunLength][2]uint16, at *[RunLength]int32, last int32, count int)
+// func locate(pixels *[RunLength]int32, weights *[RunLength][2]uint16, at *int32, last int32, count int)
 TEXT ·locate(SB), NOSPLIT, $0-40
 	MOVD pixels+0(FP), R0
 	MOVD weights+8(FP), R1
@@ -209,17 +220,17 @@ next:
 	VDUP    R3, V28.H8;                               \
 	ADD     $ARRAY, R2, R5
 
-// CHANNEL blends a channel's squares in place, first along both rows.
-#define CHANNEL(c, C, zero) \
+// SUM blends a channel's squares in place, first along both rows.
+#define SUM(c, C) \
 	VAND  V28.B16, C.B16, V8.B16; \
 	VUSHR $8, C.H8, C.H8;         \
 	MUL_H8(6, 8, 8);              \
 	MLA_H8(7, c, 8);              \
 	UMULL_S4(5, 8, c);            \
 	UMULL2_S4(5, 8, 8);           \
-	VADDP V8.S4, C.S4, C.S4;      \
-	MLS_S4(zero, 4, c);           \
-	SRSHR_S4(10, c, c)
+	VADDP V8.S4, C.S4, C.S4
+
+#define CHANNEL(c, C, zero) SUM(c, C); MLS_S4(zero, 4, c); SRSHR_S4(10, c, c)
 
 // BLEND leaves the channels of the next four points in V0 to V2. V6 and V7 weigh left and
 // right, V5 the rows, and V4 is the weight of what lies within the frame.
@@ -243,6 +254,18 @@ next:
 	MLA_S4(weights+2, 2, 3); \
 	SRSHR_S4(20, 3, 3)
 
+// EIGHT_RGB stores a group at R0, given what blends four points.
+#define EIGHT_RGB(FOUR) \
+	FOUR;                                           \
+	WEIGH(19); SQXTN_H4(3, 10);                     \
+	WEIGH(22); SQXTN_H4(3, 11);                     \
+	WEIGH(25); SQXTN_H4(3, 12);                     \
+	FOUR;                                           \
+	WEIGH(19); SQXTN2_H8(3, 10); SQXTUN_B8(10, 10); \
+	WEIGH(22); SQXTN2_H8(3, 11); SQXTUN_B8(11, 11); \
+	WEIGH(25); SQXTN2_H8(3, 12); SQXTUN_B8(12, 12); \
+	VST3.P [V10.B8, V11.B8, V12.B8], 24(R0)
+
 // func mixRGB(dst *byte, s *squares, weights *[2][RunLength][2]uint16, m *mixer, count int)
 TEXT ·mixRGB(SB), NOSPLIT, $0-40
 	MOVD dst+0(FP), R0
@@ -253,15 +276,7 @@ TEXT ·mixRGB(SB), NOSPLIT, $0-40
 	MIXER
 
 next:
-	BLEND
-	WEIGH(19); SQXTN_H4(3, 10)
-	WEIGH(22); SQXTN_H4(3, 11)
-	WEIGH(25); SQXTN_H4(3, 12)
-	BLEND
-	WEIGH(19); SQXTN2_H8(3, 10); SQXTUN_B8(10, 10)
-	WEIGH(22); SQXTN2_H8(3, 11); SQXTUN_B8(11, 11)
-	WEIGH(25); SQXTN2_H8(3, 12); SQXTUN_B8(12, 12)
-	VST3.P [V10.B8, V11.B8, V12.B8], 24(R0)
+	EIGHT_RGB(BLEND)
 	SUBS   $8, R4
 	BGT    next
 	RET
@@ -283,4 +298,193 @@ next:
 	VST1.P [V10.B8], 8(R0)
 	SUBS   $8, R4
 	BGT    next
+	RET
+
+// PATCH stores a patch's corner and places, and leaves in excess how far those are beyond it.
+#define PATCH(excess) \
+	VLD1.P 16(R1), [V0.S4];         \
+	VLD1.P 16(R5), [V1.S4];         \
+	SMINV_S(0, 2);                  \
+	SMINV_S(1, 3);                  \
+	VDUP   V3.S[0], V3.S4;          \
+	VMOV   V2.S[0], V3.S[0];        \
+	VAND   V16.B16, V3.B16, V3.B16; \
+	SMAX_S4(19, 3, 3);              \
+	SMIN_S4(17, 3, 3);              \
+	VADD   V20.S4, V3.S4, V3.S4;    \
+	VST1.P [V3.S4], 16(R0);         \
+	VDUP   V3.S[0], V2.S4;          \
+	VDUP   V3.S[1], V3.S4;          \
+	VSUB   V2.S4, V0.S4, V0.S4;     \
+	VSUB   V3.S4, V1.S4, V1.S4;     \
+	SQXTN_H4(0, 0);                 \
+	SQXTN2_H8(1, 0);                \
+	VST1.P [V0.H8], 16(R4);         \
+	UQSUB_H8(18, 0, excess)
+
+// func aim(dst *nearRoom, at *[2][RunLength]int32, b *bounds, count int) (missed uint32)
+TEXT ·aim(SB), NOSPLIT, $0-36
+	MOVD  dst+0(FP), R0
+	MOVD  at+8(FP), R1
+	MOVD  b+16(FP), R2
+	MOVD  count+24(FP), R3
+	ADD   $nearRoom_within, R0, R4
+	ADD   $ARRAY, R1, R5
+	VLD1  (R2), [V16.S4, V17.S4, V18.S4] // masks, last, reach
+	VEOR  V19.B16, V19.B16, V19.B16
+	VMOVQ $0, $0x0000020000000100, V20   // the rows of a patch
+	MOVD  $0, R6
+	MOVD  $1, R7
+
+next:
+	PATCH(4)
+	PATCH(5)
+	VORR V4.B16, V5.B16, V4.B16
+	UMAXV_H(4, 4)
+	VMOV V4.H[0], R8
+	ORR  R7, R6, R9
+	CMP  $0, R8
+	CSEL NE, R9, R6, R6
+	LSL  $1, R7
+	SUBS $8, R3
+	BGT  next
+	MOVW R6, missed+32(FP)
+	RET
+
+// func seek(dst, corners *[patches][4]int32, from *geometry, count int)
+TEXT ·seek(SB), NOSPLIT, $0-32
+	MOVD  dst+0(FP), R0
+	MOVD  corners+8(FP), R1
+	MOVD  from+16(FP), R2
+	MOVD  count+24(FP), R3
+	VLD4R (R2), [V16.S4, V17.S4, V18.S4, V19.S4] // xShift, yShift, step, stride
+	VMOV  V16.S[0], V17.S[0]
+	VMOV  V18.S[0], V19.S[0]
+	MOVD  $-8, R2
+	VDUP  R2, V16.S4
+	VSUB  V17.S4, V16.S4, V16.S4
+
+next:
+	VLD1.P 16(R1), [V0.S4]
+	SSHL_S4(16, 0, 0)
+	MUL_S4(19, 0, 0)
+	VDUP   V0.S[0], V1.S4
+	VADD   V1.S4, V0.S4, V0.S4
+	VST1.P [V0.S4], 16(R0)
+	SUBS   $4, R3
+	BGT    next
+	RET
+
+// NEAR loads what blendNear needs beside the mixer: the planes into R10 to R12, and the
+// columns into V29 to V31. R2 walks through the places. The zeros get 16 fractional bits.
+#define NEAR \
+	MIXER;                                       \
+	LDP  (R1), (R10, R11);                       \
+	MOVD 16(R1), R12;                            \
+	ADD  $nearRoom_within, R2;                   \
+	VLD1 (R6), [V29.B16, V30.B16, V31.B16];      \
+	VSHL $16, V16.S4, V16.S4;                    \
+	VSHL $16, V17.S4, V17.S4;                    \
+	VSHL $16, V18.S4, V18.S4
+
+// PLACES reads the next patch's places. For each point, V4 gets its left and right pixel
+// and V9 the offsets of its upper and lower row, as the bytes of a square. V5 to V7 get the
+// weights, as in BLEND. A pixel or row beyond the patch has no weight.
+#define PLACES \
+	VLD1.P 16(R2), [V0.H8];         \
+	VMOVI  $1, V1.B16;              \
+	VUSHR  $8, V0.H8, V2.H8;        \
+	VSLI   $8, V2.H8, V2.H8;        \
+	VZIP1  V2.H8, V2.H8, V4.H8;     \
+	VZIP2  V2.H8, V2.H8, V9.H8;     \
+	VSHL   $8, V1.H8, V2.H8;        \
+	VADD   V2.B16, V4.B16, V4.B16;  \
+	VSHL   $16, V1.S4, V1.S4;       \
+	VADD   V1.B16, V9.B16, V9.B16;  \
+	VSHL   $4, V9.B16, V9.B16;      \
+	VAND   V28.B16, V0.B16, V0.B16; \
+	VSUB   V0.H8, V2.H8, V2.H8;     \
+	VZIP2  V0.H8, V2.H8, V5.H8;     \
+	VZIP1  V2.H8, V2.H8, V6.H8;     \
+	VZIP1  V0.H8, V0.H8, V7.H8
+
+// ROWS loads a patch of a plane into V13 to V15. R2 is already past the patch's places.
+#define ROWS(plane, DATA) \
+	MOVWU ((1+plane)*ARRAY-12)(R2), R6; \
+	MOVWU ((1+plane)*ARRAY-8)(R2), R7;  \
+	MOVWU ((1+plane)*ARRAY-4)(R2), R9;  \
+	ADD   DATA, R6;                     \
+	ADD   DATA, R7;                     \
+	ADD   DATA, R9;                     \
+	VLD1  (R6), [V13.B16];              \
+	VLD1  (R7), [V14.B16];              \
+	VLD1  (R9), [V15.B16];              \
+	ADD   R8, R9;                       \
+	PRFM  (R9), PLDL1KEEP
+
+// PICK blends a channel of the patch.
+#define PICK(c, C, COLUMNS, ZERO) \
+	VTBL V4.B16, [COLUMNS.B16], C.B16;              \
+	VADD V9.B16, C.B16, C.B16;                      \
+	VTBL C.B16, [V13.B16, V14.B16, V15.B16], C.B16; \
+	SUM(c, C);                                      \
+	VSUB ZERO.S4, C.S4, C.S4;                       \
+	SRSHR_S4(10, c, c)
+
+#define FIRST  PLACES; ROWS(0, R10); PICK(0, V0, V29, V16)
+#define SECOND PICK(1, V1, V30, V17)
+#define THIRD  PICK(2, V2, V31, V18)
+#define NEAR1  FIRST; SECOND; THIRD
+#define NEAR2  FIRST; ROWS(1, R11); SECOND; THIRD
+#define NEAR3  FIRST; ROWS(1, R11); SECOND; ROWS(1, R12); THIRD
+
+// func blendNear1(dst *byte, data *[3]*byte, r *nearRoom, c *columns, m *mixer, stride, count int)
+TEXT ·blendNear1(SB), NOSPLIT, $0-56
+	MOVD dst+0(FP), R0
+	MOVD data+8(FP), R1
+	MOVD r+16(FP), R2
+	MOVD c+24(FP), R6
+	MOVD m+32(FP), R3
+	MOVD stride+40(FP), R8
+	MOVD count+48(FP), R4
+	NEAR
+
+next:
+	EIGHT_RGB(NEAR1)
+	SUBS $8, R4
+	BGT  next
+	RET
+
+// func blendNear2(dst *byte, data *[3]*byte, r *nearRoom, c *columns, m *mixer, stride, count int)
+TEXT ·blendNear2(SB), NOSPLIT, $0-56
+	MOVD dst+0(FP), R0
+	MOVD data+8(FP), R1
+	MOVD r+16(FP), R2
+	MOVD c+24(FP), R6
+	MOVD m+32(FP), R3
+	MOVD stride+40(FP), R8
+	MOVD count+48(FP), R4
+	NEAR
+
+next:
+	EIGHT_RGB(NEAR2)
+	SUBS $8, R4
+	BGT  next
+	RET
+
+// func blendNear3(dst *byte, data *[3]*byte, r *nearRoom, c *columns, m *mixer, stride, count int)
+TEXT ·blendNear3(SB), NOSPLIT, $0-56
+	MOVD dst+0(FP), R0
+	MOVD data+8(FP), R1
+	MOVD r+16(FP), R2
+	MOVD c+24(FP), R6
+	MOVD m+32(FP), R3
+	MOVD stride+40(FP), R8
+	MOVD count+48(FP), R4
+	NEAR
+
+next:
+	EIGHT_RGB(NEAR3)
+	SUBS $8, R4
+	BGT  next
 	RET

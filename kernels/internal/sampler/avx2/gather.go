@@ -7,21 +7,30 @@ import (
 )
 
 func unpack() {
-	function("unpack", "values s", "")
-	values, s := pointer("values"), pointer("s")
-	PREFETCHT0(s.Offset(2048))
-	both := op(VPBROADCASTD, s.Offset(4))
-	shift, step := op(VPSRLD, U8(16), both), op(VPSRAD, U8(16), op(VPSLLD, U8(16), both))
-	line := op(VPADDD, op(VPBROADCASTD, s), op(VPMADDWD, lanes("counting", 0, 1, 2, 3, 4, 5, 6, 7), both))
-	VPSLLD(U8(3), step, step)
-	for i := 0; i < 32; i += group {
-		if i > 0 {
-			VPADDD(step, line, line)
+	const length, bytes = 32, 40 // of a stretch
+	function("unpack", "at table", ", count int")
+	at, table, count := pointer("at"), pointer("table"), Load(Param("count"), GP64())
+	counting := load(lanes("counting", 0, 1, 2, 3, 4, 5, 6, 7))
+	Label("next")
+	PREFETCHT0(table.Offset(16 * 2 * bytes))
+	PREFETCHT0(table.Offset(16*2*bytes + 64))
+	for axis := range 2 {
+		s := table.Offset(axis * bytes)
+		both := op(VPBROADCASTD, s.Offset(4))
+		shift, step := op(VPSRLD, U8(16), both), op(VPMADDWD, lanes("group", group), both)
+		line := op(VPADDD, op(VPBROADCASTD, s), op(VPMADDWD, counting, both))
+		for i := 0; i < length; i += group {
+			if i > 0 {
+				VPADDD(step, line, line)
+			}
+			VMOVDQU(op(VPSLLVD, shift, op(VPADDD, line, op(VPMOVSXBD, s.Offset(8+i)))), at.Offset(axis*array+4*i))
 		}
-		VMOVDQU(op(VPSLLVD, shift, op(VPADDD, line, op(VPMOVSXBD, s.Offset(8+i)))), values.Offset(4*i))
 	}
-	VZEROUPPER()
-	RET()
+	ADDQ(U32(4*length), at.Base)
+	ADDQ(U8(2*bytes), table.Base)
+	SUBQ(U8(length), count)
+	JGT(LabelRef("next"))
+	leave()
 }
 
 func locate() {
@@ -31,18 +40,17 @@ func locate() {
 	VMOVD(Load(Param("last"), GP32()), last.AsX())
 	VPBROADCASTD(last.AsX(), last)
 	zero, whole, second := zeroes(), op(VPBROADCASTD, lanes("wholePixels", 256<<16|256)), op(VPBROADCASTD, lanes("secondPixel", 256<<16))
-	spread := YMM()
-	VMOVDQU(lanes("lowHalvesTwice", 0x01000100, 0x03020302, 0x05040504, 0x07060706), spread)
 	eachGroup(func(i Register) {
-		v := YMM()
-		VMOVDQU(at.Idx(i, 4), v)
+		v := load(at.Idx(i, 4))
 		pixel := op(VPMINSD, last, op(VPMAXSD, zero, op(VPSRAD, U8(8), v)))
 		VMOVDQU(pixel, pixels.Idx(i, 4))
 		Comment("The distances from both pixels, saturated to 16 bits.")
 		distance := op(VPSUBD, op(VPSLLD, U8(8), pixel), v)
-		distances := op(VPSUBSW, second, op(VPSHUFB, spread, op(VPACKSSDW, distance, distance)))
+		short := op(VPACKSSDW, distance, distance)
+		distances := op(VPSUBSW, second, op(VPUNPCKLWD, short, short))
 		VMOVDQU(op(VPSUBUSW, op(VPABSW, distances), whole), weights.Idx(i, 4))
 	})
+	leave()
 }
 
 func address() {
@@ -52,9 +60,7 @@ func address() {
 	xShift, yShift, step, stride, lastStart := field(0), field(1), field(2), field(3), field(4)
 	one := op(VPBROADCASTD, lanes("ones", 1))
 	eachGroup(func(i Register) {
-		x, y := YMM(), YMM()
-		VMOVDQU(pixels.Idx(i, 4), x)
-		VMOVDQU(pixels.Offset(array).Idx(i, 4), y)
+		x, y := load(pixels.Idx(i, 4)), load(pixels.Offset(array).Idx(i, 4))
 		column := op(VPMADDWD, step, op(VPSRLVD, xShift, x))
 		start := op(VPMINSD, lastStart, column)
 		upper := op(VPADDD, start, op(VPMULLD, stride, op(VPSRLVD, yShift, y)))
@@ -65,6 +71,7 @@ func address() {
 		back := op(VPSUBD, start, column)
 		VMOVDQU(op(VPSLLD, U8(4), op(VPADDD, op(VPADDD, back, back), op3(VPAND, one, x))), dst.Offset(2*array).Idx(i, 4))
 	})
+	leave()
 }
 
 // fetch uses plain loads, as the gather instructions are slow on many processors.
@@ -95,4 +102,5 @@ func fetch(name string, more bool) {
 		}
 		ADDQ(U32(16*group), dst.Base)
 	})
+	leave()
 }

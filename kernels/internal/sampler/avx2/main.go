@@ -1,5 +1,5 @@
 // Command avx2 writes the sampler's vector_amd64.s. It is a module of its own, so that
-// avo stays out of zerocam's dependencies. ../vector.go explains the passes and their
+// avo stays out of zerocam's dependencies. ../vector.go and ../near.go explain the passes and their
 // data, and ../vector_asm.go declares the functions.
 package main
 
@@ -24,6 +24,11 @@ func main() {
 	fetch("fetchMore", true)
 	mix("mixRGB", 3)
 	mix("mixLuma", 1)
+	aim()
+	seek()
+	for planes := 1; planes <= 3; planes++ {
+		blendNear(planes)
+	}
 	Generate()
 }
 
@@ -34,7 +39,7 @@ func function(name, pointers, more string) {
 
 func pointer(name string) Mem { return Mem{Base: Load(Param(name), GP64())} }
 
-// eachGroup repeats body for the index of each group's first point, and returns.
+// eachGroup repeats body for the index of each group's first point.
 func eachGroup(body func(i Register)) {
 	count, i := Load(Param("count"), GP64()), GP64()
 	XORQ(i, i)
@@ -43,6 +48,9 @@ func eachGroup(body func(i Register)) {
 	ADDQ(U8(group), i)
 	CMPQ(i, count)
 	JLT(LabelRef("next"))
+}
+
+func leave() {
 	VZEROUPPER()
 	RET()
 }
@@ -59,6 +67,22 @@ func op3(instruction func(a, b, result Op), a, b Op) VecVirtual {
 	instruction(a, b, result)
 	return result
 }
+
+func load(from Mem) VecVirtual {
+	v := YMM()
+	VMOVDQU(from, v)
+	return v
+}
+
+// twice loads 16 bytes into both halves of a vector.
+func twice(from Mem) VecVirtual {
+	v := YMM()
+	VBROADCASTI128(from, v)
+	return v
+}
+
+// lowBytesTwice picks the low byte of both halves of each lane, twice over.
+var lowBytesTwice = []uint32{0x02000200, 0x06040604, 0x0a080a08, 0x0e0c0e0c}
 
 var constants = map[[8]uint32]Mem{}
 
