@@ -1,9 +1,17 @@
 package motion
 
+import "slices"
+
 // cleanRows removes specks with an opening by 3x3, and joins an object's parts
 // with a closing by 5x5. Outside the image, nothing moves.
 func (t *twin) cleanRows(first, end int) {
 	for y := first; y < end; y++ {
+		clear(t.moving.row(y))
+		// Most of a scene is still. The rows in reach lie one after another.
+		inReach := t.differs.bits[max(y-6, 0)*t.differs.words : min(y+7, int(t.height))*t.differs.words]
+		if !slices.ContainsFunc(inReach, func(word uint32) bool { return word != 0 }) {
+			continue
+		}
 		for word := range t.moving.words {
 			var window [13]uint64
 			var occupied uint64

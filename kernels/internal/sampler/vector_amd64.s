@@ -4,7 +4,7 @@
 
 // func unpack(at *byte, table *byte, count int)
 // Requires: AVX, AVX2, MMX+
-TEXT ·unpack(SB), NOSPLIT, $0-24
+TEXT ·unpack(SB), $0-24
 	MOVQ    at+0(FP), AX
 	MOVQ    table+8(FP), CX
 	MOVQ    count+16(FP), DX
@@ -92,7 +92,7 @@ GLOBL group<>(SB), RODATA|NOPTR, $32
 
 // func locate(pixels *byte, weights *byte, at *byte, last int32, count int)
 // Requires: AVX, AVX2
-TEXT ·locate(SB), NOSPLIT, $0-40
+TEXT ·locate(SB), $0-40
 	MOVQ         pixels+0(FP), AX
 	MOVQ         weights+8(FP), CX
 	MOVQ         at+16(FP), DX
@@ -105,7 +105,7 @@ TEXT ·locate(SB), NOSPLIT, $0-40
 	MOVQ         count+32(FP), BX
 	XORQ         SI, SI
 
-next:
+loop1:
 	VMOVDQU (DX)(SI*4), Y4
 	VPSRAD  $0x08, Y4, Y5
 	VPMAXSD Y1, Y5, Y5
@@ -123,7 +123,7 @@ next:
 	VMOVDQU    Y4, (CX)(SI*4)
 	ADDQ       $0x08, SI
 	CMPQ       SI, BX
-	JLT        next
+	JLT        loop1
 	VZEROUPPER
 	RET
 
@@ -149,7 +149,7 @@ GLOBL secondPixel<>(SB), RODATA|NOPTR, $32
 
 // func address(dst *byte, pixels *byte, from *byte, count int)
 // Requires: AVX, AVX2
-TEXT ·address(SB), NOSPLIT, $0-32
+TEXT ·address(SB), $0-32
 	MOVQ         dst+0(FP), AX
 	MOVQ         pixels+8(FP), CX
 	MOVQ         from+16(FP), DX
@@ -162,7 +162,7 @@ TEXT ·address(SB), NOSPLIT, $0-32
 	MOVQ         count+24(FP), DX
 	XORQ         BX, BX
 
-next:
+loop2:
 	VMOVDQU  (CX)(BX*4), Y6
 	VMOVDQU  1024(CX)(BX*4), Y7
 	VPSRLVD  Y0, Y6, Y8
@@ -187,7 +187,7 @@ next:
 	VMOVDQU  Y6, 2048(AX)(BX*4)
 	ADDQ     $0x08, BX
 	CMPQ     BX, DX
-	JLT      next
+	JLT      loop2
 	VZEROUPPER
 	RET
 
@@ -203,7 +203,7 @@ GLOBL ones<>(SB), RODATA|NOPTR, $32
 
 // func fetch(dst *byte, data *byte, w *byte, p *byte, stride int, count int)
 // Requires: AVX, MMX+
-TEXT ·fetch(SB), NOSPLIT, $0-48
+TEXT ·fetch(SB), $0-48
 	MOVQ stride+32(FP), AX
 	MOVQ dst+0(FP), CX
 	MOVQ data+8(FP), DX
@@ -213,7 +213,7 @@ TEXT ·fetch(SB), NOSPLIT, $0-48
 	MOVQ count+40(FP), DI
 	XORQ R8, R8
 
-next:
+loop3:
 	MOVL       (BX)(R8*4), R9
 	VMOVQ      (DX)(R9*1), X0
 	MOVL       1024(BX)(R8*4), R9
@@ -274,13 +274,13 @@ next:
 	ADDQ       $0x00000080, CX
 	ADDQ       $0x08, R8
 	CMPQ       R8, DI
-	JLT        next
+	JLT        loop3
 	VZEROUPPER
 	RET
 
 // func fetchMore(dst *byte, data *byte, w *byte, p *byte, stride int, count int)
 // Requires: AVX, MMX+
-TEXT ·fetchMore(SB), NOSPLIT, $0-48
+TEXT ·fetchMore(SB), $0-48
 	MOVQ stride+32(FP), AX
 	MOVQ dst+0(FP), CX
 	MOVQ data+8(FP), DX
@@ -290,7 +290,7 @@ TEXT ·fetchMore(SB), NOSPLIT, $0-48
 	MOVQ count+40(FP), DI
 	XORQ R8, R8
 
-next:
+loop4:
 	MOVL       (BX)(R8*4), R9
 	VMOVQ      (DX)(R9*1), X0
 	MOVL       1024(BX)(R8*4), R9
@@ -359,13 +359,13 @@ next:
 	ADDQ       $0x00000080, CX
 	ADDQ       $0x08, R8
 	CMPQ       R8, DI
-	JLT        next
+	JLT        loop4
 	VZEROUPPER
 	RET
 
 // func mixRGB(dst *byte, s *byte, weights *byte, m *byte, count int)
 // Requires: AVX, AVX2, MMX+
-TEXT ·mixRGB(SB), NOSPLIT, $288-40
+TEXT ·mixRGB(SB), $2144-40
 	MOVQ         dst+0(FP), AX
 	MOVQ         s+8(FP), CX
 	MOVQ         weights+16(FP), DX
@@ -373,52 +373,19 @@ TEXT ·mixRGB(SB), NOSPLIT, $288-40
 	VPBROADCASTD (BX), Y0
 	VMOVDQU      middle<>+0(SB), Y1
 	VPSUBD       Y0, Y1, Y0
-	VMOVDQU      Y0, (SP)
+	VMOVDQU      Y0, 2048(SP)
 	VPBROADCASTD 4(BX), Y0
 	VMOVDQU      middle<>+0(SB), Y1
 	VPSUBD       Y0, Y1, Y0
-	VMOVDQU      Y0, 32(SP)
+	VMOVDQU      Y0, 2080(SP)
 	VPBROADCASTD 8(BX), Y0
 	VMOVDQU      middle<>+0(SB), Y1
 	VPSUBD       Y0, Y1, Y0
-	VMOVDQU      Y0, 64(SP)
-	VPBROADCASTD 16(BX), Y0
-	VPSRAD       $0x01, Y0, Y1
-	VPBROADCASTD 12(BX), Y2
-	VPSLLD       $0x10, Y1, Y3
-	VPBLENDW     $0x55, Y2, Y3, Y3
-	VMOVDQU      Y3, 96(SP)
-	VPBROADCASTD 20(BX), Y2
-	VPSUBD       Y1, Y0, Y0
-	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0x55, Y2, Y0, Y0
-	VMOVDQU      Y0, 128(SP)
-	VPBROADCASTD 28(BX), Y0
-	VPSRAD       $0x01, Y0, Y1
-	VPBROADCASTD 24(BX), Y2
-	VPSLLD       $0x10, Y1, Y3
-	VPBLENDW     $0x55, Y2, Y3, Y3
-	VMOVDQU      Y3, 160(SP)
-	VPBROADCASTD 32(BX), Y2
-	VPSUBD       Y1, Y0, Y0
-	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0x55, Y2, Y0, Y0
-	VMOVDQU      Y0, 192(SP)
-	VPBROADCASTD 40(BX), Y0
-	VPSRAD       $0x01, Y0, Y1
-	VPBROADCASTD 36(BX), Y2
-	VPSLLD       $0x10, Y1, Y3
-	VPBLENDW     $0x55, Y2, Y3, Y3
-	VMOVDQU      Y3, 224(SP)
-	VPBROADCASTD 44(BX), Y2
-	VPSUBD       Y1, Y0, Y0
-	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0x55, Y2, Y0, Y0
-	VMOVDQU      Y0, 256(SP)
-	MOVQ         count+32(FP), BX
-	XORQ         SI, SI
+	VMOVDQU      Y0, 2112(SP)
+	MOVQ         count+32(FP), SI
+	XORQ         DI, DI
 
-next:
+loop5:
 	VBROADCASTI128 (CX), Y0
 	VINSERTI128    $0x01, 64(CX), Y0, Y0
 	VBROADCASTI128 16(CX), Y1
@@ -434,8 +401,8 @@ next:
 	VPUNPCKLQDQ    Y5, Y4, Y2
 	VPUNPCKHQDQ    Y5, Y4, Y3
 	VPUNPCKLQDQ    Y1, Y0, Y0
-	VMOVDQU        (DX)(SI*4), Y1
-	VMOVDQU        1024(DX)(SI*4), Y4
+	VMOVDQU        (DX)(DI*4), Y1
+	VMOVDQU        1024(DX)(DI*4), Y4
 
 	// The weight of what lies within the frame.
 	VPMADDWD shortOnes<>+0(SB), Y1, Y5
@@ -451,7 +418,7 @@ next:
 	VPMADDUBSW Y2, Y7, Y6
 	VPMADDUBSW Y2, Y1, Y2
 	VPADDW     Y6, Y2, Y2
-	VPMULLD    (SP), Y5, Y6
+	VPMULLD    2048(SP), Y5, Y6
 	VPADDD     halfChannel<>+0(SB), Y6, Y6
 	VPMADDWD   Y4, Y2, Y2
 	VPADDD     Y6, Y2, Y2
@@ -459,7 +426,7 @@ next:
 	VPMADDUBSW Y3, Y7, Y6
 	VPMADDUBSW Y3, Y1, Y3
 	VPADDW     Y6, Y3, Y3
-	VPMULLD    32(SP), Y5, Y6
+	VPMULLD    2080(SP), Y5, Y6
 	VPADDD     halfChannel<>+0(SB), Y6, Y6
 	VPMADDWD   Y4, Y3, Y3
 	VPADDD     Y6, Y3, Y3
@@ -467,47 +434,86 @@ next:
 	VPMADDUBSW Y0, Y7, Y6
 	VPMADDUBSW Y0, Y1, Y0
 	VPADDW     Y6, Y0, Y0
-	VPMULLD    64(SP), Y5, Y1
+	VPMULLD    2112(SP), Y5, Y1
 	VPADDD     halfChannel<>+0(SB), Y1, Y1
 	VPMADDWD   Y4, Y0, Y0
 	VPADDD     Y1, Y0, Y0
+	VPSLLD     $0x06, Y3, Y1
+	VPSRAD     $0x0a, Y2, Y2
+	VPBLENDW   $0xaa, Y1, Y2, Y2
+	VMOVDQU    Y2, (SP)(DI*8)
+	VPSRAD     $0x0a, Y0, Y0
+	VPBLENDW   $0xaa, Y1, Y0, Y0
+	VMOVDQU    Y0, 32(SP)(DI*8)
+	ADDQ       $0x00000080, CX
+	ADDQ       $0x08, DI
+	CMPQ       DI, SI
+	JLT        loop5
 
 	// Convert.
-	VPSLLD       $0x06, Y3, Y1
-	VPSRAD       $0x0a, Y2, Y2
-	VPSRAD       $0x0a, Y0, Y0
-	VPBLENDW     $0xaa, Y1, Y2, Y2
-	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VPMADDWD     96(SP), Y2, Y1
-	VPMADDWD     128(SP), Y0, Y3
-	VPADDD       Y1, Y3, Y1
-	VPADDD       halfResult<>+0(SB), Y1, Y1
-	VPSRAD       $0x14, Y1, Y1
-	VPMADDWD     160(SP), Y2, Y3
-	VPMADDWD     192(SP), Y0, Y4
-	VPADDD       Y3, Y4, Y3
-	VPADDD       halfResult<>+0(SB), Y3, Y3
-	VPSRAD       $0x14, Y3, Y3
-	VPMADDWD     224(SP), Y2, Y2
-	VPMADDWD     256(SP), Y0, Y0
-	VPADDD       Y2, Y0, Y0
-	VPADDD       halfResult<>+0(SB), Y0, Y0
-	VPSRAD       $0x14, Y0, Y0
-	VPACKSSDW    Y0, Y0, Y0
-	VPACKSSDW    Y3, Y1, Y1
-	VPACKUSWB    Y0, Y1, Y0
-	VMOVDQU      withoutGap<>+0(SB), Y1
-	VPSHUFB      interleave<>+0(SB), Y0, Y0
-	VPERMD       Y0, Y1, Y0
-	VMOVDQU      X0, (AX)
-	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, 16(AX)
+	VPBROADCASTD 16(BX), Y0
+	VPSRAD       $0x01, Y0, Y1
+	VPBROADCASTD 12(BX), Y2
+	VPSLLD       $0x10, Y1, Y3
+	VPBLENDW     $0x55, Y2, Y3, Y3
+	VPBROADCASTD 20(BX), Y2
+	VPSUBD       Y1, Y0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0x55, Y2, Y0, Y0
+	VPBROADCASTD 28(BX), Y1
+	VPSRAD       $0x01, Y1, Y2
+	VPBROADCASTD 24(BX), Y4
+	VPSLLD       $0x10, Y2, Y5
+	VPBLENDW     $0x55, Y4, Y5, Y5
+	VPBROADCASTD 32(BX), Y4
+	VPSUBD       Y2, Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPBLENDW     $0x55, Y4, Y1, Y1
+	VPBROADCASTD 40(BX), Y2
+	VPSRAD       $0x01, Y2, Y4
+	VPBROADCASTD 36(BX), Y6
+	VPSLLD       $0x10, Y4, Y7
+	VPBLENDW     $0x55, Y6, Y7, Y7
+	VPBROADCASTD 44(BX), Y6
+	VPSUBD       Y4, Y2, Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPBLENDW     $0x55, Y6, Y2, Y2
+	VMOVDQU      halfResult<>+0(SB), Y4
+	MOVQ         count+32(FP), CX
+	XORQ         DX, DX
+
+loop6:
+	VMOVDQU      (SP)(DX*8), Y6
+	VMOVDQU      32(SP)(DX*8), Y8
+	VPMADDWD     Y3, Y6, Y9
+	VPMADDWD     Y0, Y8, Y10
+	VPADDD       Y9, Y10, Y9
+	VPADDD       Y4, Y9, Y9
+	VPSRAD       $0x14, Y9, Y9
+	VPMADDWD     Y5, Y6, Y10
+	VPMADDWD     Y1, Y8, Y11
+	VPADDD       Y10, Y11, Y10
+	VPADDD       Y4, Y10, Y10
+	VPSRAD       $0x14, Y10, Y10
+	VPMADDWD     Y7, Y6, Y6
+	VPMADDWD     Y2, Y8, Y8
+	VPADDD       Y6, Y8, Y6
+	VPADDD       Y4, Y6, Y6
+	VPSRAD       $0x14, Y6, Y6
+	VPACKSSDW    Y6, Y6, Y6
+	VPACKSSDW    Y10, Y9, Y8
+	VPACKUSWB    Y6, Y8, Y6
+	VMOVDQU      withoutGap<>+0(SB), Y8
+	VPSHUFB      interleave<>+0(SB), Y6, Y6
+	VPERMD       Y6, Y8, Y6
+	VMOVDQU      X6, (AX)
+	VEXTRACTI128 $0x01, Y6, X6
+	VMOVQ        X6, 16(AX)
 	PREFETCHT0   1024(AX)
 	ADDQ         $0x18, AX
-	ADDQ         $0x00000080, CX
-	ADDQ         $0x08, SI
-	CMPQ         SI, BX
-	JLT          next
+	ADDQ         $0x08, DX
+	CMPQ         DX, CX
+	JLT          loop6
 	VZEROUPPER
 	RET
 
@@ -593,7 +599,7 @@ GLOBL interleave<>(SB), RODATA|NOPTR, $32
 
 // func mixLuma(dst *byte, s *byte, weights *byte, m *byte, count int)
 // Requires: AVX, AVX2
-TEXT ·mixLuma(SB), NOSPLIT, $160-40
+TEXT ·mixLuma(SB), $2144-40
 	MOVQ         dst+0(FP), AX
 	MOVQ         s+8(FP), CX
 	MOVQ         weights+16(FP), DX
@@ -601,30 +607,19 @@ TEXT ·mixLuma(SB), NOSPLIT, $160-40
 	VPBROADCASTD (BX), Y0
 	VMOVDQU      middle<>+0(SB), Y1
 	VPSUBD       Y0, Y1, Y0
-	VMOVDQU      Y0, (SP)
+	VMOVDQU      Y0, 2048(SP)
 	VPBROADCASTD 4(BX), Y0
 	VMOVDQU      middle<>+0(SB), Y1
 	VPSUBD       Y0, Y1, Y0
-	VMOVDQU      Y0, 32(SP)
+	VMOVDQU      Y0, 2080(SP)
 	VPBROADCASTD 8(BX), Y0
 	VMOVDQU      middle<>+0(SB), Y1
 	VPSUBD       Y0, Y1, Y0
-	VMOVDQU      Y0, 64(SP)
-	VPBROADCASTD 16(BX), Y0
-	VPSRAD       $0x01, Y0, Y1
-	VPBROADCASTD 12(BX), Y2
-	VPSLLD       $0x10, Y1, Y3
-	VPBLENDW     $0x55, Y2, Y3, Y3
-	VMOVDQU      Y3, 96(SP)
-	VPBROADCASTD 20(BX), Y2
-	VPSUBD       Y1, Y0, Y0
-	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0x55, Y2, Y0, Y0
-	VMOVDQU      Y0, 128(SP)
-	MOVQ         count+32(FP), BX
-	XORQ         SI, SI
+	VMOVDQU      Y0, 2112(SP)
+	MOVQ         count+32(FP), SI
+	XORQ         DI, DI
 
-next:
+loop7:
 	VBROADCASTI128 (CX), Y0
 	VINSERTI128    $0x01, 64(CX), Y0, Y0
 	VBROADCASTI128 16(CX), Y1
@@ -640,8 +635,8 @@ next:
 	VPUNPCKLQDQ    Y5, Y4, Y2
 	VPUNPCKHQDQ    Y5, Y4, Y3
 	VPUNPCKLQDQ    Y1, Y0, Y0
-	VMOVDQU        (DX)(SI*4), Y1
-	VMOVDQU        1024(DX)(SI*4), Y4
+	VMOVDQU        (DX)(DI*4), Y1
+	VMOVDQU        1024(DX)(DI*4), Y4
 
 	// The weight of what lies within the frame.
 	VPMADDWD shortOnes<>+0(SB), Y1, Y5
@@ -657,7 +652,7 @@ next:
 	VPMADDUBSW Y2, Y7, Y6
 	VPMADDUBSW Y2, Y1, Y2
 	VPADDW     Y6, Y2, Y2
-	VPMULLD    (SP), Y5, Y6
+	VPMULLD    2048(SP), Y5, Y6
 	VPADDD     halfChannel<>+0(SB), Y6, Y6
 	VPMADDWD   Y4, Y2, Y2
 	VPADDD     Y6, Y2, Y2
@@ -665,7 +660,7 @@ next:
 	VPMADDUBSW Y3, Y7, Y6
 	VPMADDUBSW Y3, Y1, Y3
 	VPADDW     Y6, Y3, Y3
-	VPMULLD    32(SP), Y5, Y6
+	VPMULLD    2080(SP), Y5, Y6
 	VPADDD     halfChannel<>+0(SB), Y6, Y6
 	VPMADDWD   Y4, Y3, Y3
 	VPADDD     Y6, Y3, Y3
@@ -673,37 +668,58 @@ next:
 	VPMADDUBSW Y0, Y7, Y6
 	VPMADDUBSW Y0, Y1, Y0
 	VPADDW     Y6, Y0, Y0
-	VPMULLD    64(SP), Y5, Y1
+	VPMULLD    2112(SP), Y5, Y1
 	VPADDD     halfChannel<>+0(SB), Y1, Y1
 	VPMADDWD   Y4, Y0, Y0
 	VPADDD     Y1, Y0, Y0
+	VPSLLD     $0x06, Y3, Y1
+	VPSRAD     $0x0a, Y2, Y2
+	VPBLENDW   $0xaa, Y1, Y2, Y2
+	VMOVDQU    Y2, (SP)(DI*8)
+	VPSRAD     $0x0a, Y0, Y0
+	VPBLENDW   $0xaa, Y1, Y0, Y0
+	VMOVDQU    Y0, 32(SP)(DI*8)
+	ADDQ       $0x00000080, CX
+	ADDQ       $0x08, DI
+	CMPQ       DI, SI
+	JLT        loop7
 
 	// Convert.
-	VPSLLD       $0x06, Y3, Y1
-	VPSRAD       $0x0a, Y2, Y2
-	VPSRAD       $0x0a, Y0, Y0
-	VPBLENDW     $0xaa, Y1, Y2, Y2
-	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VPMADDWD     96(SP), Y2, Y1
-	VPMADDWD     128(SP), Y0, Y0
-	VPADDD       Y1, Y0, Y0
-	VPADDD       halfResult<>+0(SB), Y0, Y0
-	VPSRAD       $0x14, Y0, Y0
-	VEXTRACTI128 $0x01, Y0, X1
-	VPACKSSDW    X1, X0, X1
-	VPACKUSWB    X1, X1, X1
-	VMOVQ        X1, (AX)
+	VPBROADCASTD 16(BX), Y0
+	VPSRAD       $0x01, Y0, Y1
+	VPBROADCASTD 12(BX), Y2
+	VPSLLD       $0x10, Y1, Y3
+	VPBLENDW     $0x55, Y2, Y3, Y3
+	VPBROADCASTD 20(BX), Y2
+	VPSUBD       Y1, Y0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0x55, Y2, Y0, Y0
+	VMOVDQU      halfResult<>+0(SB), Y1
+	MOVQ         count+32(FP), CX
+	XORQ         DX, DX
+
+loop8:
+	VMOVDQU      (SP)(DX*8), Y2
+	VMOVDQU      32(SP)(DX*8), Y4
+	VPMADDWD     Y3, Y2, Y2
+	VPMADDWD     Y0, Y4, Y4
+	VPADDD       Y2, Y4, Y2
+	VPADDD       Y1, Y2, Y2
+	VPSRAD       $0x14, Y2, Y2
+	VEXTRACTI128 $0x01, Y2, X4
+	VPACKSSDW    X4, X2, X4
+	VPACKUSWB    X4, X4, X4
+	VMOVQ        X4, (AX)
 	ADDQ         $0x08, AX
-	ADDQ         $0x00000080, CX
-	ADDQ         $0x08, SI
-	CMPQ         SI, BX
-	JLT          next
+	ADDQ         $0x08, DX
+	CMPQ         DX, CX
+	JLT          loop8
 	VZEROUPPER
 	RET
 
 // func aim(dst *byte, at *byte, b *byte, count int) (missed uint32)
 // Requires: AVX, AVX2, CMOV
-TEXT ·aim(SB), NOSPLIT, $0-36
+TEXT ·aim(SB), $0-36
 	MOVQ           dst+0(FP), AX
 	MOVQ           at+8(FP), CX
 	MOVQ           b+16(FP), DX
@@ -716,7 +732,7 @@ TEXT ·aim(SB), NOSPLIT, $0-36
 	MOVQ           count+24(FP), SI
 	XORQ           DI, DI
 
-next:
+loop9:
 	VMOVDQU (CX)(DI*4), Y4
 	VMOVDQU 1024(CX)(DI*4), Y5
 
@@ -743,7 +759,7 @@ next:
 	ADDL      BX, BX
 	ADDQ      $0x08, DI
 	CMPQ      DI, SI
-	JLT       next
+	JLT       loop9
 	MOVL      DX, missed+32(FP)
 	VZEROUPPER
 	RET
@@ -760,7 +776,7 @@ GLOBL rowsOfPatch<>(SB), RODATA|NOPTR, $32
 
 // func seek(dst *byte, corners *byte, from *byte, count int)
 // Requires: AVX, AVX2
-TEXT ·seek(SB), NOSPLIT, $0-32
+TEXT ·seek(SB), $0-32
 	MOVQ           dst+0(FP), AX
 	MOVQ           corners+8(FP), CX
 	MOVQ           from+16(FP), DX
@@ -771,7 +787,7 @@ TEXT ·seek(SB), NOSPLIT, $0-32
 	MOVQ           count+24(FP), DX
 	XORQ           BX, BX
 
-next:
+loop10:
 	VMOVDQU (CX)(BX*4), Y2
 	VPSRLVD Y1, Y2, Y2
 	VPMULLD Y0, Y2, Y2
@@ -780,13 +796,13 @@ next:
 	VMOVDQU Y2, (AX)(BX*4)
 	ADDQ    $0x08, BX
 	CMPQ    BX, DX
-	JLT     next
+	JLT     loop10
 	VZEROUPPER
 	RET
 
 // func blendNear1(dst *byte, data *byte, r *byte, c *byte, m *byte, stride int, count int)
 // Requires: AVX, AVX2, MMX+
-TEXT ·blendNear1(SB), NOSPLIT, $288-56
+TEXT ·blendNear1(SB), $2144-56
 	MOVQ         dst+0(FP), AX
 	MOVQ         data+8(FP), CX
 	MOVQ         r+16(FP), DX
@@ -799,57 +815,24 @@ TEXT ·blendNear1(SB), NOSPLIT, $288-56
 	VPSUBD       Y0, Y1, Y0
 	VPSLLD       $0x10, Y0, Y0
 	VPADDD       halfChannel<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, (SP)
+	VMOVDQU      Y0, 2048(SP)
 	VPBROADCASTD 4(DI), Y0
 	VMOVDQU      middle<>+0(SB), Y1
 	VPSUBD       Y0, Y1, Y0
 	VPSLLD       $0x10, Y0, Y0
 	VPADDD       halfChannel<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 32(SP)
+	VMOVDQU      Y0, 2080(SP)
 	VPBROADCASTD 8(DI), Y0
 	VMOVDQU      middle<>+0(SB), Y1
 	VPSUBD       Y0, Y1, Y0
 	VPSLLD       $0x10, Y0, Y0
 	VPADDD       halfChannel<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 64(SP)
-	VPBROADCASTD 16(DI), Y0
-	VPSRAD       $0x01, Y0, Y1
-	VPBROADCASTD 12(DI), Y2
-	VPSLLD       $0x10, Y1, Y3
-	VPBLENDW     $0x55, Y2, Y3, Y3
-	VMOVDQU      Y3, 96(SP)
-	VPBROADCASTD 20(DI), Y2
-	VPSUBD       Y1, Y0, Y0
-	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0x55, Y2, Y0, Y0
-	VMOVDQU      Y0, 128(SP)
-	VPBROADCASTD 28(DI), Y0
-	VPSRAD       $0x01, Y0, Y1
-	VPBROADCASTD 24(DI), Y2
-	VPSLLD       $0x10, Y1, Y3
-	VPBLENDW     $0x55, Y2, Y3, Y3
-	VMOVDQU      Y3, 160(SP)
-	VPBROADCASTD 32(DI), Y2
-	VPSUBD       Y1, Y0, Y0
-	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0x55, Y2, Y0, Y0
-	VMOVDQU      Y0, 192(SP)
-	VPBROADCASTD 40(DI), Y0
-	VPSRAD       $0x01, Y0, Y1
-	VPBROADCASTD 36(DI), Y2
-	VPSLLD       $0x10, Y1, Y3
-	VPBLENDW     $0x55, Y2, Y3, Y3
-	VMOVDQU      Y3, 224(SP)
-	VPBROADCASTD 44(DI), Y2
-	VPSUBD       Y1, Y0, Y0
-	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0x55, Y2, Y0, Y0
-	VMOVDQU      Y0, 256(SP)
-	MOVQ         count+48(FP), DI
-	XORQ         R8, R8
+	VMOVDQU      Y0, 2112(SP)
+	MOVQ         count+48(FP), R8
+	XORQ         R9, R9
 
-next:
-	VMOVDQU    1024(DX)(R8*4), Y0
+loop11:
+	VMOVDQU    1024(DX)(R9*4), Y0
 	VPUNPCKLWD Y0, Y0, Y1
 	VPUNPCKHWD Y0, Y0, Y0
 
@@ -863,23 +846,23 @@ next:
 	VPABSW         Y0, Y3
 	VPSUBW         secondPixel<>+0(SB), Y3, Y3
 	VPABSW         Y3, Y3
-	MOVL           2052(DX)(R8*4), R9
-	VBROADCASTI128 (CX)(R9*1), Y4
-	MOVL           2068(DX)(R8*4), R9
-	VINSERTI128    $0x01, (CX)(R9*1), Y4, Y4
+	MOVL           2052(DX)(R9*4), R10
+	VBROADCASTI128 (CX)(R10*1), Y4
+	MOVL           2068(DX)(R9*4), R10
+	VINSERTI128    $0x01, (CX)(R10*1), Y4, Y4
 	VPXOR          signs<>+0(SB), Y4, Y4
-	MOVL           2056(DX)(R8*4), R9
-	VBROADCASTI128 (CX)(R9*1), Y5
-	MOVL           2072(DX)(R8*4), R9
-	VINSERTI128    $0x01, (CX)(R9*1), Y5, Y5
+	MOVL           2056(DX)(R9*4), R10
+	VBROADCASTI128 (CX)(R10*1), Y5
+	MOVL           2072(DX)(R9*4), R10
+	VINSERTI128    $0x01, (CX)(R10*1), Y5, Y5
 	VPXOR          signs<>+0(SB), Y5, Y5
-	MOVL           2060(DX)(R8*4), R9
-	VBROADCASTI128 (CX)(R9*1), Y6
-	MOVL           2076(DX)(R8*4), R9
-	VINSERTI128    $0x01, (CX)(R9*1), Y6, Y6
+	MOVL           2060(DX)(R9*4), R10
+	VBROADCASTI128 (CX)(R10*1), Y6
+	MOVL           2076(DX)(R9*4), R10
+	VINSERTI128    $0x01, (CX)(R10*1), Y6, Y6
 	VPXOR          signs<>+0(SB), Y6, Y6
-	ADDQ           SI, R9
-	PREFETCHT0     (CX)(R9*1)
+	ADDQ           SI, R10
+	PREFETCHT0     (CX)(R10*1)
 	VBROADCASTI128 (BX), Y7
 	VPSHUFB        Y2, Y7, Y7
 	VPSHUFB        Y7, Y4, Y8
@@ -889,7 +872,7 @@ next:
 	VPBLENDW       $0xaa, Y7, Y8, Y8
 	VPMADDUBSW     Y8, Y1, Y7
 	VPMADDWD       Y3, Y7, Y7
-	VPADDD         (SP), Y7, Y7
+	VPADDD         2048(SP), Y7, Y7
 	VBROADCASTI128 16(BX), Y8
 	VPSHUFB        Y2, Y8, Y8
 	VPSHUFB        Y8, Y4, Y9
@@ -899,7 +882,7 @@ next:
 	VPBLENDW       $0xaa, Y8, Y9, Y9
 	VPMADDUBSW     Y9, Y1, Y8
 	VPMADDWD       Y3, Y8, Y8
-	VPADDD         32(SP), Y8, Y8
+	VPADDD         2080(SP), Y8, Y8
 	VBROADCASTI128 32(BX), Y9
 	VPSHUFB        Y2, Y9, Y2
 	VPSHUFB        Y2, Y4, Y4
@@ -909,43 +892,82 @@ next:
 	VPBLENDW       $0xaa, Y2, Y0, Y0
 	VPMADDUBSW     Y0, Y1, Y0
 	VPMADDWD       Y3, Y0, Y0
-	VPADDD         64(SP), Y0, Y0
+	VPADDD         2112(SP), Y0, Y0
+	VPSLLD         $0x06, Y8, Y1
+	VPSRAD         $0x0a, Y7, Y2
+	VPBLENDW       $0xaa, Y1, Y2, Y2
+	VMOVDQU        Y2, (SP)(R9*8)
+	VPSRAD         $0x0a, Y0, Y0
+	VPBLENDW       $0xaa, Y1, Y0, Y0
+	VMOVDQU        Y0, 32(SP)(R9*8)
+	ADDQ           $0x08, R9
+	CMPQ           R9, R8
+	JLT            loop11
 
 	// Convert.
-	VPSLLD       $0x06, Y8, Y1
-	VPSRAD       $0x0a, Y7, Y2
-	VPSRAD       $0x0a, Y0, Y0
-	VPBLENDW     $0xaa, Y1, Y2, Y2
-	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VPMADDWD     96(SP), Y2, Y1
-	VPMADDWD     128(SP), Y0, Y3
-	VPADDD       Y1, Y3, Y1
-	VPADDD       halfResult<>+0(SB), Y1, Y1
-	VPSRAD       $0x14, Y1, Y1
-	VPMADDWD     160(SP), Y2, Y3
-	VPMADDWD     192(SP), Y0, Y4
-	VPADDD       Y3, Y4, Y3
-	VPADDD       halfResult<>+0(SB), Y3, Y3
-	VPSRAD       $0x14, Y3, Y3
-	VPMADDWD     224(SP), Y2, Y2
-	VPMADDWD     256(SP), Y0, Y0
-	VPADDD       Y2, Y0, Y0
-	VPADDD       halfResult<>+0(SB), Y0, Y0
-	VPSRAD       $0x14, Y0, Y0
-	VPACKSSDW    Y0, Y0, Y0
-	VPACKSSDW    Y3, Y1, Y1
-	VPACKUSWB    Y0, Y1, Y0
-	VMOVDQU      withoutGap<>+0(SB), Y1
-	VPSHUFB      interleave<>+0(SB), Y0, Y0
-	VPERMD       Y0, Y1, Y0
-	VMOVDQU      X0, (AX)
-	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, 16(AX)
+	VPBROADCASTD 16(DI), Y0
+	VPSRAD       $0x01, Y0, Y1
+	VPBROADCASTD 12(DI), Y2
+	VPSLLD       $0x10, Y1, Y3
+	VPBLENDW     $0x55, Y2, Y3, Y3
+	VPBROADCASTD 20(DI), Y2
+	VPSUBD       Y1, Y0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0x55, Y2, Y0, Y0
+	VPBROADCASTD 28(DI), Y1
+	VPSRAD       $0x01, Y1, Y2
+	VPBROADCASTD 24(DI), Y4
+	VPSLLD       $0x10, Y2, Y5
+	VPBLENDW     $0x55, Y4, Y5, Y5
+	VPBROADCASTD 32(DI), Y4
+	VPSUBD       Y2, Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPBLENDW     $0x55, Y4, Y1, Y1
+	VPBROADCASTD 40(DI), Y2
+	VPSRAD       $0x01, Y2, Y4
+	VPBROADCASTD 36(DI), Y6
+	VPSLLD       $0x10, Y4, Y7
+	VPBLENDW     $0x55, Y6, Y7, Y7
+	VPBROADCASTD 44(DI), Y6
+	VPSUBD       Y4, Y2, Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPBLENDW     $0x55, Y6, Y2, Y2
+	VMOVDQU      halfResult<>+0(SB), Y4
+	MOVQ         count+48(FP), CX
+	XORQ         DX, DX
+
+loop12:
+	VMOVDQU      (SP)(DX*8), Y6
+	VMOVDQU      32(SP)(DX*8), Y8
+	VPMADDWD     Y3, Y6, Y9
+	VPMADDWD     Y0, Y8, Y10
+	VPADDD       Y9, Y10, Y9
+	VPADDD       Y4, Y9, Y9
+	VPSRAD       $0x14, Y9, Y9
+	VPMADDWD     Y5, Y6, Y10
+	VPMADDWD     Y1, Y8, Y11
+	VPADDD       Y10, Y11, Y10
+	VPADDD       Y4, Y10, Y10
+	VPSRAD       $0x14, Y10, Y10
+	VPMADDWD     Y7, Y6, Y6
+	VPMADDWD     Y2, Y8, Y8
+	VPADDD       Y6, Y8, Y6
+	VPADDD       Y4, Y6, Y6
+	VPSRAD       $0x14, Y6, Y6
+	VPACKSSDW    Y6, Y6, Y6
+	VPACKSSDW    Y10, Y9, Y8
+	VPACKUSWB    Y6, Y8, Y6
+	VMOVDQU      withoutGap<>+0(SB), Y8
+	VPSHUFB      interleave<>+0(SB), Y6, Y6
+	VPERMD       Y6, Y8, Y6
+	VMOVDQU      X6, (AX)
+	VEXTRACTI128 $0x01, Y6, X6
+	VMOVQ        X6, 16(AX)
 	PREFETCHT0   1024(AX)
 	ADDQ         $0x18, AX
-	ADDQ         $0x08, R8
-	CMPQ         R8, DI
-	JLT          next
+	ADDQ         $0x08, DX
+	CMPQ         DX, CX
+	JLT          loop12
 	VZEROUPPER
 	RET
 
@@ -991,7 +1013,7 @@ GLOBL leftAndRight<>(SB), RODATA|NOPTR, $32
 
 // func blendNear2(dst *byte, data *byte, r *byte, c *byte, m *byte, stride int, count int)
 // Requires: AVX, AVX2, MMX+
-TEXT ·blendNear2(SB), NOSPLIT, $288-56
+TEXT ·blendNear2(SB), $2144-56
 	MOVQ         dst+0(FP), AX
 	MOVQ         data+8(FP), CX
 	MOVQ         r+16(FP), DX
@@ -1005,240 +1027,23 @@ TEXT ·blendNear2(SB), NOSPLIT, $288-56
 	VPSUBD       Y0, Y1, Y0
 	VPSLLD       $0x10, Y0, Y0
 	VPADDD       halfChannel<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, (SP)
+	VMOVDQU      Y0, 2048(SP)
 	VPBROADCASTD 4(R8), Y0
 	VMOVDQU      middle<>+0(SB), Y1
 	VPSUBD       Y0, Y1, Y0
 	VPSLLD       $0x10, Y0, Y0
 	VPADDD       halfChannel<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 32(SP)
+	VMOVDQU      Y0, 2080(SP)
 	VPBROADCASTD 8(R8), Y0
 	VMOVDQU      middle<>+0(SB), Y1
 	VPSUBD       Y0, Y1, Y0
 	VPSLLD       $0x10, Y0, Y0
 	VPADDD       halfChannel<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 64(SP)
-	VPBROADCASTD 16(R8), Y0
-	VPSRAD       $0x01, Y0, Y1
-	VPBROADCASTD 12(R8), Y2
-	VPSLLD       $0x10, Y1, Y3
-	VPBLENDW     $0x55, Y2, Y3, Y3
-	VMOVDQU      Y3, 96(SP)
-	VPBROADCASTD 20(R8), Y2
-	VPSUBD       Y1, Y0, Y0
-	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0x55, Y2, Y0, Y0
-	VMOVDQU      Y0, 128(SP)
-	VPBROADCASTD 28(R8), Y0
-	VPSRAD       $0x01, Y0, Y1
-	VPBROADCASTD 24(R8), Y2
-	VPSLLD       $0x10, Y1, Y3
-	VPBLENDW     $0x55, Y2, Y3, Y3
-	VMOVDQU      Y3, 160(SP)
-	VPBROADCASTD 32(R8), Y2
-	VPSUBD       Y1, Y0, Y0
-	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0x55, Y2, Y0, Y0
-	VMOVDQU      Y0, 192(SP)
-	VPBROADCASTD 40(R8), Y0
-	VPSRAD       $0x01, Y0, Y1
-	VPBROADCASTD 36(R8), Y2
-	VPSLLD       $0x10, Y1, Y3
-	VPBLENDW     $0x55, Y2, Y3, Y3
-	VMOVDQU      Y3, 224(SP)
-	VPBROADCASTD 44(R8), Y2
-	VPSUBD       Y1, Y0, Y0
-	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0x55, Y2, Y0, Y0
-	VMOVDQU      Y0, 256(SP)
-	MOVQ         count+48(FP), R8
-	XORQ         R9, R9
-
-next:
-	VMOVDQU    1024(DX)(R9*4), Y0
-	VPUNPCKLWD Y0, Y0, Y1
-	VPUNPCKHWD Y0, Y0, Y0
-
-	// A weight of 256 does not fit a byte, so a point on a pixel takes it twice, with 255 and 1.
-	VPADDW         roundUp<>+0(SB), Y1, Y2
-	VPSHUFB        highBytesTwice<>+0(SB), Y2, Y2
-	VPSHUFB        lowBytesTwice<>+0(SB), Y1, Y1
-	VPMAXUB        byteOnes<>+0(SB), Y1, Y1
-	VPSIGNB        leftAndRight<>+0(SB), Y1, Y1
-	VPSUBW         wholePixels<>+0(SB), Y0, Y0
-	VPABSW         Y0, Y3
-	VPSUBW         secondPixel<>+0(SB), Y3, Y3
-	VPABSW         Y3, Y3
-	MOVL           2052(DX)(R9*4), R10
-	VBROADCASTI128 (DI)(R10*1), Y4
-	MOVL           2068(DX)(R9*4), R10
-	VINSERTI128    $0x01, (DI)(R10*1), Y4, Y4
-	VPXOR          signs<>+0(SB), Y4, Y4
-	MOVL           2056(DX)(R9*4), R10
-	VBROADCASTI128 (DI)(R10*1), Y5
-	MOVL           2072(DX)(R9*4), R10
-	VINSERTI128    $0x01, (DI)(R10*1), Y5, Y5
-	VPXOR          signs<>+0(SB), Y5, Y5
-	MOVL           2060(DX)(R9*4), R10
-	VBROADCASTI128 (DI)(R10*1), Y6
-	MOVL           2076(DX)(R9*4), R10
-	VINSERTI128    $0x01, (DI)(R10*1), Y6, Y6
-	VPXOR          signs<>+0(SB), Y6, Y6
-	ADDQ           SI, R10
-	PREFETCHT0     (DI)(R10*1)
-	VBROADCASTI128 (BX), Y7
-	VPSHUFB        Y2, Y7, Y7
-	VPSHUFB        Y7, Y4, Y4
-	VPSHUFB        Y7, Y6, Y6
-	VBLENDVPS      Y0, Y4, Y6, Y4
-	VPSHUFB        Y7, Y5, Y5
-	VPBLENDW       $0xaa, Y5, Y4, Y4
-	VPMADDUBSW     Y4, Y1, Y4
-	VPMADDWD       Y3, Y4, Y4
-	VPADDD         (SP), Y4, Y4
-	MOVL           3076(DX)(R9*4), R10
-	VBROADCASTI128 (CX)(R10*1), Y5
-	MOVL           3092(DX)(R9*4), R10
-	VINSERTI128    $0x01, (CX)(R10*1), Y5, Y5
-	VPXOR          signs<>+0(SB), Y5, Y5
-	MOVL           3080(DX)(R9*4), R10
-	VBROADCASTI128 (CX)(R10*1), Y6
-	MOVL           3096(DX)(R9*4), R10
-	VINSERTI128    $0x01, (CX)(R10*1), Y6, Y6
-	VPXOR          signs<>+0(SB), Y6, Y6
-	MOVL           3084(DX)(R9*4), R10
-	VBROADCASTI128 (CX)(R10*1), Y7
-	MOVL           3100(DX)(R9*4), R10
-	VINSERTI128    $0x01, (CX)(R10*1), Y7, Y7
-	VPXOR          signs<>+0(SB), Y7, Y7
-	ADDQ           SI, R10
-	PREFETCHT0     (CX)(R10*1)
-	VBROADCASTI128 16(BX), Y8
-	VPSHUFB        Y2, Y8, Y8
-	VPSHUFB        Y8, Y5, Y9
-	VPSHUFB        Y8, Y7, Y10
-	VBLENDVPS      Y0, Y9, Y10, Y9
-	VPSHUFB        Y8, Y6, Y8
-	VPBLENDW       $0xaa, Y8, Y9, Y9
-	VPMADDUBSW     Y9, Y1, Y8
-	VPMADDWD       Y3, Y8, Y8
-	VPADDD         32(SP), Y8, Y8
-	VBROADCASTI128 32(BX), Y9
-	VPSHUFB        Y2, Y9, Y2
-	VPSHUFB        Y2, Y5, Y5
-	VPSHUFB        Y2, Y7, Y7
-	VBLENDVPS      Y0, Y5, Y7, Y0
-	VPSHUFB        Y2, Y6, Y2
-	VPBLENDW       $0xaa, Y2, Y0, Y0
-	VPMADDUBSW     Y0, Y1, Y0
-	VPMADDWD       Y3, Y0, Y0
-	VPADDD         64(SP), Y0, Y0
-
-	// Convert.
-	VPSLLD       $0x06, Y8, Y1
-	VPSRAD       $0x0a, Y4, Y2
-	VPSRAD       $0x0a, Y0, Y0
-	VPBLENDW     $0xaa, Y1, Y2, Y2
-	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VPMADDWD     96(SP), Y2, Y1
-	VPMADDWD     128(SP), Y0, Y3
-	VPADDD       Y1, Y3, Y1
-	VPADDD       halfResult<>+0(SB), Y1, Y1
-	VPSRAD       $0x14, Y1, Y1
-	VPMADDWD     160(SP), Y2, Y3
-	VPMADDWD     192(SP), Y0, Y4
-	VPADDD       Y3, Y4, Y3
-	VPADDD       halfResult<>+0(SB), Y3, Y3
-	VPSRAD       $0x14, Y3, Y3
-	VPMADDWD     224(SP), Y2, Y2
-	VPMADDWD     256(SP), Y0, Y0
-	VPADDD       Y2, Y0, Y0
-	VPADDD       halfResult<>+0(SB), Y0, Y0
-	VPSRAD       $0x14, Y0, Y0
-	VPACKSSDW    Y0, Y0, Y0
-	VPACKSSDW    Y3, Y1, Y1
-	VPACKUSWB    Y0, Y1, Y0
-	VMOVDQU      withoutGap<>+0(SB), Y1
-	VPSHUFB      interleave<>+0(SB), Y0, Y0
-	VPERMD       Y0, Y1, Y0
-	VMOVDQU      X0, (AX)
-	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, 16(AX)
-	PREFETCHT0   1024(AX)
-	ADDQ         $0x18, AX
-	ADDQ         $0x08, R9
-	CMPQ         R9, R8
-	JLT          next
-	VZEROUPPER
-	RET
-
-// func blendNear3(dst *byte, data *byte, r *byte, c *byte, m *byte, stride int, count int)
-// Requires: AVX, AVX2, MMX+
-TEXT ·blendNear3(SB), NOSPLIT, $288-56
-	MOVQ         dst+0(FP), AX
-	MOVQ         data+8(FP), CX
-	MOVQ         r+16(FP), DX
-	MOVQ         c+24(FP), BX
-	MOVQ         stride+40(FP), SI
-	MOVQ         (CX), DI
-	MOVQ         8(CX), R8
-	MOVQ         16(CX), CX
-	MOVQ         m+32(FP), R9
-	VPBROADCASTD (R9), Y0
-	VMOVDQU      middle<>+0(SB), Y1
-	VPSUBD       Y0, Y1, Y0
-	VPSLLD       $0x10, Y0, Y0
-	VPADDD       halfChannel<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, (SP)
-	VPBROADCASTD 4(R9), Y0
-	VMOVDQU      middle<>+0(SB), Y1
-	VPSUBD       Y0, Y1, Y0
-	VPSLLD       $0x10, Y0, Y0
-	VPADDD       halfChannel<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 32(SP)
-	VPBROADCASTD 8(R9), Y0
-	VMOVDQU      middle<>+0(SB), Y1
-	VPSUBD       Y0, Y1, Y0
-	VPSLLD       $0x10, Y0, Y0
-	VPADDD       halfChannel<>+0(SB), Y0, Y0
-	VMOVDQU      Y0, 64(SP)
-	VPBROADCASTD 16(R9), Y0
-	VPSRAD       $0x01, Y0, Y1
-	VPBROADCASTD 12(R9), Y2
-	VPSLLD       $0x10, Y1, Y3
-	VPBLENDW     $0x55, Y2, Y3, Y3
-	VMOVDQU      Y3, 96(SP)
-	VPBROADCASTD 20(R9), Y2
-	VPSUBD       Y1, Y0, Y0
-	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0x55, Y2, Y0, Y0
-	VMOVDQU      Y0, 128(SP)
-	VPBROADCASTD 28(R9), Y0
-	VPSRAD       $0x01, Y0, Y1
-	VPBROADCASTD 24(R9), Y2
-	VPSLLD       $0x10, Y1, Y3
-	VPBLENDW     $0x55, Y2, Y3, Y3
-	VMOVDQU      Y3, 160(SP)
-	VPBROADCASTD 32(R9), Y2
-	VPSUBD       Y1, Y0, Y0
-	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0x55, Y2, Y0, Y0
-	VMOVDQU      Y0, 192(SP)
-	VPBROADCASTD 40(R9), Y0
-	VPSRAD       $0x01, Y0, Y1
-	VPBROADCASTD 36(R9), Y2
-	VPSLLD       $0x10, Y1, Y3
-	VPBLENDW     $0x55, Y2, Y3, Y3
-	VMOVDQU      Y3, 224(SP)
-	VPBROADCASTD 44(R9), Y2
-	VPSUBD       Y1, Y0, Y0
-	VPSLLD       $0x10, Y0, Y0
-	VPBLENDW     $0x55, Y2, Y0, Y0
-	VMOVDQU      Y0, 256(SP)
+	VMOVDQU      Y0, 2112(SP)
 	MOVQ         count+48(FP), R9
 	XORQ         R10, R10
 
-next:
+loop13:
 	VMOVDQU    1024(DX)(R10*4), Y0
 	VPUNPCKLWD Y0, Y0, Y1
 	VPUNPCKHWD Y0, Y0, Y0
@@ -1279,24 +1084,214 @@ next:
 	VPBLENDW       $0xaa, Y5, Y4, Y4
 	VPMADDUBSW     Y4, Y1, Y4
 	VPMADDWD       Y3, Y4, Y4
-	VPADDD         (SP), Y4, Y4
+	VPADDD         2048(SP), Y4, Y4
 	MOVL           3076(DX)(R10*4), R11
-	VBROADCASTI128 (R8)(R11*1), Y5
+	VBROADCASTI128 (CX)(R11*1), Y5
 	MOVL           3092(DX)(R10*4), R11
-	VINSERTI128    $0x01, (R8)(R11*1), Y5, Y5
+	VINSERTI128    $0x01, (CX)(R11*1), Y5, Y5
 	VPXOR          signs<>+0(SB), Y5, Y5
 	MOVL           3080(DX)(R10*4), R11
-	VBROADCASTI128 (R8)(R11*1), Y6
+	VBROADCASTI128 (CX)(R11*1), Y6
 	MOVL           3096(DX)(R10*4), R11
-	VINSERTI128    $0x01, (R8)(R11*1), Y6, Y6
+	VINSERTI128    $0x01, (CX)(R11*1), Y6, Y6
 	VPXOR          signs<>+0(SB), Y6, Y6
 	MOVL           3084(DX)(R10*4), R11
-	VBROADCASTI128 (R8)(R11*1), Y7
+	VBROADCASTI128 (CX)(R11*1), Y7
 	MOVL           3100(DX)(R10*4), R11
-	VINSERTI128    $0x01, (R8)(R11*1), Y7, Y7
+	VINSERTI128    $0x01, (CX)(R11*1), Y7, Y7
 	VPXOR          signs<>+0(SB), Y7, Y7
 	ADDQ           SI, R11
-	PREFETCHT0     (R8)(R11*1)
+	PREFETCHT0     (CX)(R11*1)
+	VBROADCASTI128 16(BX), Y8
+	VPSHUFB        Y2, Y8, Y8
+	VPSHUFB        Y8, Y5, Y9
+	VPSHUFB        Y8, Y7, Y10
+	VBLENDVPS      Y0, Y9, Y10, Y9
+	VPSHUFB        Y8, Y6, Y8
+	VPBLENDW       $0xaa, Y8, Y9, Y9
+	VPMADDUBSW     Y9, Y1, Y8
+	VPMADDWD       Y3, Y8, Y8
+	VPADDD         2080(SP), Y8, Y8
+	VBROADCASTI128 32(BX), Y9
+	VPSHUFB        Y2, Y9, Y2
+	VPSHUFB        Y2, Y5, Y5
+	VPSHUFB        Y2, Y7, Y7
+	VBLENDVPS      Y0, Y5, Y7, Y0
+	VPSHUFB        Y2, Y6, Y2
+	VPBLENDW       $0xaa, Y2, Y0, Y0
+	VPMADDUBSW     Y0, Y1, Y0
+	VPMADDWD       Y3, Y0, Y0
+	VPADDD         2112(SP), Y0, Y0
+	VPSLLD         $0x06, Y8, Y1
+	VPSRAD         $0x0a, Y4, Y2
+	VPBLENDW       $0xaa, Y1, Y2, Y2
+	VMOVDQU        Y2, (SP)(R10*8)
+	VPSRAD         $0x0a, Y0, Y0
+	VPBLENDW       $0xaa, Y1, Y0, Y0
+	VMOVDQU        Y0, 32(SP)(R10*8)
+	ADDQ           $0x08, R10
+	CMPQ           R10, R9
+	JLT            loop13
+
+	// Convert.
+	VPBROADCASTD 16(R8), Y0
+	VPSRAD       $0x01, Y0, Y1
+	VPBROADCASTD 12(R8), Y2
+	VPSLLD       $0x10, Y1, Y3
+	VPBLENDW     $0x55, Y2, Y3, Y3
+	VPBROADCASTD 20(R8), Y2
+	VPSUBD       Y1, Y0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0x55, Y2, Y0, Y0
+	VPBROADCASTD 28(R8), Y1
+	VPSRAD       $0x01, Y1, Y2
+	VPBROADCASTD 24(R8), Y4
+	VPSLLD       $0x10, Y2, Y5
+	VPBLENDW     $0x55, Y4, Y5, Y5
+	VPBROADCASTD 32(R8), Y4
+	VPSUBD       Y2, Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPBLENDW     $0x55, Y4, Y1, Y1
+	VPBROADCASTD 40(R8), Y2
+	VPSRAD       $0x01, Y2, Y4
+	VPBROADCASTD 36(R8), Y6
+	VPSLLD       $0x10, Y4, Y7
+	VPBLENDW     $0x55, Y6, Y7, Y7
+	VPBROADCASTD 44(R8), Y6
+	VPSUBD       Y4, Y2, Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPBLENDW     $0x55, Y6, Y2, Y2
+	VMOVDQU      halfResult<>+0(SB), Y4
+	MOVQ         count+48(FP), CX
+	XORQ         DX, DX
+
+loop14:
+	VMOVDQU      (SP)(DX*8), Y6
+	VMOVDQU      32(SP)(DX*8), Y8
+	VPMADDWD     Y3, Y6, Y9
+	VPMADDWD     Y0, Y8, Y10
+	VPADDD       Y9, Y10, Y9
+	VPADDD       Y4, Y9, Y9
+	VPSRAD       $0x14, Y9, Y9
+	VPMADDWD     Y5, Y6, Y10
+	VPMADDWD     Y1, Y8, Y11
+	VPADDD       Y10, Y11, Y10
+	VPADDD       Y4, Y10, Y10
+	VPSRAD       $0x14, Y10, Y10
+	VPMADDWD     Y7, Y6, Y6
+	VPMADDWD     Y2, Y8, Y8
+	VPADDD       Y6, Y8, Y6
+	VPADDD       Y4, Y6, Y6
+	VPSRAD       $0x14, Y6, Y6
+	VPACKSSDW    Y6, Y6, Y6
+	VPACKSSDW    Y10, Y9, Y8
+	VPACKUSWB    Y6, Y8, Y6
+	VMOVDQU      withoutGap<>+0(SB), Y8
+	VPSHUFB      interleave<>+0(SB), Y6, Y6
+	VPERMD       Y6, Y8, Y6
+	VMOVDQU      X6, (AX)
+	VEXTRACTI128 $0x01, Y6, X6
+	VMOVQ        X6, 16(AX)
+	PREFETCHT0   1024(AX)
+	ADDQ         $0x18, AX
+	ADDQ         $0x08, DX
+	CMPQ         DX, CX
+	JLT          loop14
+	VZEROUPPER
+	RET
+
+// func blendNear3(dst *byte, data *byte, r *byte, c *byte, m *byte, stride int, count int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·blendNear3(SB), $2144-56
+	MOVQ         dst+0(FP), AX
+	MOVQ         data+8(FP), CX
+	MOVQ         r+16(FP), DX
+	MOVQ         c+24(FP), BX
+	MOVQ         stride+40(FP), SI
+	MOVQ         (CX), DI
+	MOVQ         8(CX), R8
+	MOVQ         16(CX), CX
+	MOVQ         m+32(FP), R9
+	VPBROADCASTD (R9), Y0
+	VMOVDQU      middle<>+0(SB), Y1
+	VPSUBD       Y0, Y1, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPADDD       halfChannel<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, 2048(SP)
+	VPBROADCASTD 4(R9), Y0
+	VMOVDQU      middle<>+0(SB), Y1
+	VPSUBD       Y0, Y1, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPADDD       halfChannel<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, 2080(SP)
+	VPBROADCASTD 8(R9), Y0
+	VMOVDQU      middle<>+0(SB), Y1
+	VPSUBD       Y0, Y1, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPADDD       halfChannel<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, 2112(SP)
+	MOVQ         count+48(FP), R10
+	XORQ         R11, R11
+
+loop15:
+	VMOVDQU    1024(DX)(R11*4), Y0
+	VPUNPCKLWD Y0, Y0, Y1
+	VPUNPCKHWD Y0, Y0, Y0
+
+	// A weight of 256 does not fit a byte, so a point on a pixel takes it twice, with 255 and 1.
+	VPADDW         roundUp<>+0(SB), Y1, Y2
+	VPSHUFB        highBytesTwice<>+0(SB), Y2, Y2
+	VPSHUFB        lowBytesTwice<>+0(SB), Y1, Y1
+	VPMAXUB        byteOnes<>+0(SB), Y1, Y1
+	VPSIGNB        leftAndRight<>+0(SB), Y1, Y1
+	VPSUBW         wholePixels<>+0(SB), Y0, Y0
+	VPABSW         Y0, Y3
+	VPSUBW         secondPixel<>+0(SB), Y3, Y3
+	VPABSW         Y3, Y3
+	MOVL           2052(DX)(R11*4), R12
+	VBROADCASTI128 (DI)(R12*1), Y4
+	MOVL           2068(DX)(R11*4), R12
+	VINSERTI128    $0x01, (DI)(R12*1), Y4, Y4
+	VPXOR          signs<>+0(SB), Y4, Y4
+	MOVL           2056(DX)(R11*4), R12
+	VBROADCASTI128 (DI)(R12*1), Y5
+	MOVL           2072(DX)(R11*4), R12
+	VINSERTI128    $0x01, (DI)(R12*1), Y5, Y5
+	VPXOR          signs<>+0(SB), Y5, Y5
+	MOVL           2060(DX)(R11*4), R12
+	VBROADCASTI128 (DI)(R12*1), Y6
+	MOVL           2076(DX)(R11*4), R12
+	VINSERTI128    $0x01, (DI)(R12*1), Y6, Y6
+	VPXOR          signs<>+0(SB), Y6, Y6
+	ADDQ           SI, R12
+	PREFETCHT0     (DI)(R12*1)
+	VBROADCASTI128 (BX), Y7
+	VPSHUFB        Y2, Y7, Y7
+	VPSHUFB        Y7, Y4, Y4
+	VPSHUFB        Y7, Y6, Y6
+	VBLENDVPS      Y0, Y4, Y6, Y4
+	VPSHUFB        Y7, Y5, Y5
+	VPBLENDW       $0xaa, Y5, Y4, Y4
+	VPMADDUBSW     Y4, Y1, Y4
+	VPMADDWD       Y3, Y4, Y4
+	VPADDD         2048(SP), Y4, Y4
+	MOVL           3076(DX)(R11*4), R12
+	VBROADCASTI128 (R8)(R12*1), Y5
+	MOVL           3092(DX)(R11*4), R12
+	VINSERTI128    $0x01, (R8)(R12*1), Y5, Y5
+	VPXOR          signs<>+0(SB), Y5, Y5
+	MOVL           3080(DX)(R11*4), R12
+	VBROADCASTI128 (R8)(R12*1), Y6
+	MOVL           3096(DX)(R11*4), R12
+	VINSERTI128    $0x01, (R8)(R12*1), Y6, Y6
+	VPXOR          signs<>+0(SB), Y6, Y6
+	MOVL           3084(DX)(R11*4), R12
+	VBROADCASTI128 (R8)(R12*1), Y7
+	MOVL           3100(DX)(R11*4), R12
+	VINSERTI128    $0x01, (R8)(R12*1), Y7, Y7
+	VPXOR          signs<>+0(SB), Y7, Y7
+	ADDQ           SI, R12
+	PREFETCHT0     (R8)(R12*1)
 	VBROADCASTI128 16(BX), Y8
 	VPSHUFB        Y2, Y8, Y8
 	VPSHUFB        Y8, Y5, Y5
@@ -1306,24 +1301,24 @@ next:
 	VPBLENDW       $0xaa, Y6, Y5, Y5
 	VPMADDUBSW     Y5, Y1, Y5
 	VPMADDWD       Y3, Y5, Y5
-	VPADDD         32(SP), Y5, Y5
-	MOVL           3076(DX)(R10*4), R11
-	VBROADCASTI128 (CX)(R11*1), Y6
-	MOVL           3092(DX)(R10*4), R11
-	VINSERTI128    $0x01, (CX)(R11*1), Y6, Y6
+	VPADDD         2080(SP), Y5, Y5
+	MOVL           3076(DX)(R11*4), R12
+	VBROADCASTI128 (CX)(R12*1), Y6
+	MOVL           3092(DX)(R11*4), R12
+	VINSERTI128    $0x01, (CX)(R12*1), Y6, Y6
 	VPXOR          signs<>+0(SB), Y6, Y6
-	MOVL           3080(DX)(R10*4), R11
-	VBROADCASTI128 (CX)(R11*1), Y7
-	MOVL           3096(DX)(R10*4), R11
-	VINSERTI128    $0x01, (CX)(R11*1), Y7, Y7
+	MOVL           3080(DX)(R11*4), R12
+	VBROADCASTI128 (CX)(R12*1), Y7
+	MOVL           3096(DX)(R11*4), R12
+	VINSERTI128    $0x01, (CX)(R12*1), Y7, Y7
 	VPXOR          signs<>+0(SB), Y7, Y7
-	MOVL           3084(DX)(R10*4), R11
-	VBROADCASTI128 (CX)(R11*1), Y8
-	MOVL           3100(DX)(R10*4), R11
-	VINSERTI128    $0x01, (CX)(R11*1), Y8, Y8
+	MOVL           3084(DX)(R11*4), R12
+	VBROADCASTI128 (CX)(R12*1), Y8
+	MOVL           3100(DX)(R11*4), R12
+	VINSERTI128    $0x01, (CX)(R12*1), Y8, Y8
 	VPXOR          signs<>+0(SB), Y8, Y8
-	ADDQ           SI, R11
-	PREFETCHT0     (CX)(R11*1)
+	ADDQ           SI, R12
+	PREFETCHT0     (CX)(R12*1)
 	VBROADCASTI128 32(BX), Y9
 	VPSHUFB        Y2, Y9, Y2
 	VPSHUFB        Y2, Y6, Y6
@@ -1333,42 +1328,81 @@ next:
 	VPBLENDW       $0xaa, Y2, Y0, Y0
 	VPMADDUBSW     Y0, Y1, Y0
 	VPMADDWD       Y3, Y0, Y0
-	VPADDD         64(SP), Y0, Y0
+	VPADDD         2112(SP), Y0, Y0
+	VPSLLD         $0x06, Y5, Y1
+	VPSRAD         $0x0a, Y4, Y2
+	VPBLENDW       $0xaa, Y1, Y2, Y2
+	VMOVDQU        Y2, (SP)(R11*8)
+	VPSRAD         $0x0a, Y0, Y0
+	VPBLENDW       $0xaa, Y1, Y0, Y0
+	VMOVDQU        Y0, 32(SP)(R11*8)
+	ADDQ           $0x08, R11
+	CMPQ           R11, R10
+	JLT            loop15
 
 	// Convert.
-	VPSLLD       $0x06, Y5, Y1
-	VPSRAD       $0x0a, Y4, Y2
-	VPSRAD       $0x0a, Y0, Y0
-	VPBLENDW     $0xaa, Y1, Y2, Y2
-	VPBLENDW     $0xaa, Y1, Y0, Y0
-	VPMADDWD     96(SP), Y2, Y1
-	VPMADDWD     128(SP), Y0, Y3
-	VPADDD       Y1, Y3, Y1
-	VPADDD       halfResult<>+0(SB), Y1, Y1
-	VPSRAD       $0x14, Y1, Y1
-	VPMADDWD     160(SP), Y2, Y3
-	VPMADDWD     192(SP), Y0, Y4
-	VPADDD       Y3, Y4, Y3
-	VPADDD       halfResult<>+0(SB), Y3, Y3
-	VPSRAD       $0x14, Y3, Y3
-	VPMADDWD     224(SP), Y2, Y2
-	VPMADDWD     256(SP), Y0, Y0
-	VPADDD       Y2, Y0, Y0
-	VPADDD       halfResult<>+0(SB), Y0, Y0
-	VPSRAD       $0x14, Y0, Y0
-	VPACKSSDW    Y0, Y0, Y0
-	VPACKSSDW    Y3, Y1, Y1
-	VPACKUSWB    Y0, Y1, Y0
-	VMOVDQU      withoutGap<>+0(SB), Y1
-	VPSHUFB      interleave<>+0(SB), Y0, Y0
-	VPERMD       Y0, Y1, Y0
-	VMOVDQU      X0, (AX)
-	VEXTRACTI128 $0x01, Y0, X0
-	VMOVQ        X0, 16(AX)
+	VPBROADCASTD 16(R9), Y0
+	VPSRAD       $0x01, Y0, Y1
+	VPBROADCASTD 12(R9), Y2
+	VPSLLD       $0x10, Y1, Y3
+	VPBLENDW     $0x55, Y2, Y3, Y3
+	VPBROADCASTD 20(R9), Y2
+	VPSUBD       Y1, Y0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0x55, Y2, Y0, Y0
+	VPBROADCASTD 28(R9), Y1
+	VPSRAD       $0x01, Y1, Y2
+	VPBROADCASTD 24(R9), Y4
+	VPSLLD       $0x10, Y2, Y5
+	VPBLENDW     $0x55, Y4, Y5, Y5
+	VPBROADCASTD 32(R9), Y4
+	VPSUBD       Y2, Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPBLENDW     $0x55, Y4, Y1, Y1
+	VPBROADCASTD 40(R9), Y2
+	VPSRAD       $0x01, Y2, Y4
+	VPBROADCASTD 36(R9), Y6
+	VPSLLD       $0x10, Y4, Y7
+	VPBLENDW     $0x55, Y6, Y7, Y7
+	VPBROADCASTD 44(R9), Y6
+	VPSUBD       Y4, Y2, Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPBLENDW     $0x55, Y6, Y2, Y2
+	VMOVDQU      halfResult<>+0(SB), Y4
+	MOVQ         count+48(FP), CX
+	XORQ         DX, DX
+
+loop16:
+	VMOVDQU      (SP)(DX*8), Y6
+	VMOVDQU      32(SP)(DX*8), Y8
+	VPMADDWD     Y3, Y6, Y9
+	VPMADDWD     Y0, Y8, Y10
+	VPADDD       Y9, Y10, Y9
+	VPADDD       Y4, Y9, Y9
+	VPSRAD       $0x14, Y9, Y9
+	VPMADDWD     Y5, Y6, Y10
+	VPMADDWD     Y1, Y8, Y11
+	VPADDD       Y10, Y11, Y10
+	VPADDD       Y4, Y10, Y10
+	VPSRAD       $0x14, Y10, Y10
+	VPMADDWD     Y7, Y6, Y6
+	VPMADDWD     Y2, Y8, Y8
+	VPADDD       Y6, Y8, Y6
+	VPADDD       Y4, Y6, Y6
+	VPSRAD       $0x14, Y6, Y6
+	VPACKSSDW    Y6, Y6, Y6
+	VPACKSSDW    Y10, Y9, Y8
+	VPACKUSWB    Y6, Y8, Y6
+	VMOVDQU      withoutGap<>+0(SB), Y8
+	VPSHUFB      interleave<>+0(SB), Y6, Y6
+	VPERMD       Y6, Y8, Y6
+	VMOVDQU      X6, (AX)
+	VEXTRACTI128 $0x01, Y6, X6
+	VMOVQ        X6, 16(AX)
 	PREFETCHT0   1024(AX)
 	ADDQ         $0x18, AX
-	ADDQ         $0x08, R10
-	CMPQ         R10, R9
-	JLT          next
+	ADDQ         $0x08, DX
+	CMPQ         DX, CX
+	JLT          loop16
 	VZEROUPPER
 	RET

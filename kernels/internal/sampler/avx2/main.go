@@ -4,6 +4,7 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 
 	. "github.com/mmcloughlin/avo/build"
@@ -34,20 +35,24 @@ func main() {
 
 // function starts one that takes pointers of the given names, and then more.
 func function(name, pointers, more string) {
-	TEXT(name, NOSPLIT, "func("+strings.ReplaceAll(pointers, " ", ", ")+" *byte"+more+")")
+	TEXT(name, 0, "func("+strings.ReplaceAll(pointers, " ", ", ")+" *byte"+more+")")
 }
 
 func pointer(name string) Mem { return Mem{Base: Load(Param(name), GP64())} }
+
+var loops int
 
 // eachGroup repeats body for the index of each group's first point.
 func eachGroup(body func(i Register)) {
 	count, i := Load(Param("count"), GP64()), GP64()
 	XORQ(i, i)
-	Label("next")
+	loops++
+	next := fmt.Sprint("loop", loops)
+	Label(next)
 	body(i)
 	ADDQ(U8(group), i)
 	CMPQ(i, count)
-	JLT(LabelRef("next"))
+	JLT(LabelRef(next))
 }
 
 func leave() {

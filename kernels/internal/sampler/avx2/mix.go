@@ -9,56 +9,65 @@ import (
 func mix(name string, results int) {
 	function(name, "dst s weights m", ", count int")
 	dst, squares, weights := pointer("dst"), pointer("s"), pointer("weights")
-	biases, pairs := spreadMixer(pointer("m"), results, func(bias VecVirtual) VecVirtual { return bias })
+	m, channels := pointer("m"), AllocLocal(2*array)
+	biases := spreadBiases(m, func(bias VecVirtual) VecVirtual { return bias })
 	eachGroup(func(i Register) {
-		convert(dst, blend(transpose(squares), weights.Idx(i, 4), biases), pairs)
+		keepChannels(channels.Idx(i, 8), blend(transpose(squares), weights.Idx(i, 4), biases))
 		ADDQ(U32(16*group), squares.Base)
 	})
+	convert(dst, channels, m, results)
 	leave()
 }
 
-// convert takes the channels with 16 fractional bits, stores the results, and advances dst.
-func convert(dst Mem, sums [3]VecVirtual, pairs [][2]Mem) {
-	Comment("Convert.")
-	shared := op(VPSLLD, U8(6), sums[1])
-	first, second := op(VPSRAD, U8(10), sums[0]), op(VPSRAD, U8(10), sums[2])
-	VPBLENDW(U8(0xAA), shared, first, first)
-	VPBLENDW(U8(0xAA), shared, second, second)
-	var values []VecVirtual
-	for _, pair := range pairs {
-		sum := op(VPADDD, op(VPMADDWD, pair[0], first), op(VPMADDWD, pair[1], second))
-		values = append(values, op(VPSRAD, U8(20), op(VPADDD, lanes("halfResult", 1<<19), sum)))
+// spreadBiases returns on the stack what each channel's black lacks to 128, scaled.
+func spreadBiases(m Mem, scale func(bias VecVirtual) VecVirtual) (biases [3]Mem) {
+	for i := range biases {
+		biases[i] = AllocLocal(32)
+		VMOVDQU(scale(op(VPSUBD, op(VPBROADCASTD, m.Offset(4*i)), load(lanes("middle", 128)))), biases[i])
 	}
-	store(dst, values)
-	ADDQ(U8(len(pairs)*group), dst.Base)
+	return biases
 }
 
-// spreadMixer puts vectors on the stack: what each channel's black lacks to 128, scaled, and each
-// result's weights as two pairs of 16 bits. The second channel's weight can be too large
-// for that, so each pair has half of it.
-func spreadMixer(m Mem, results int, scale func(bias VecVirtual) VecVirtual) (biases [3]Mem, pairs [][2]Mem) {
-	keep := func(v VecVirtual) Mem {
-		local := AllocLocal(32)
-		VMOVDQU(v, local)
-		return local
+// keepChannels takes channels with 16 fractional bits, and stores them with 6, as pairs: the
+// first with the second, and the third with the second.
+func keepChannels(dst Mem, sums [3]VecVirtual) {
+	shared := op(VPSLLD, U8(6), sums[1])
+	for i := range 2 {
+		pair := op(VPSRAD, U8(10), sums[2*i])
+		VPBLENDW(U8(0xAA), shared, pair, pair)
+		VMOVDQU(pair, dst.Offset(32*i))
 	}
+}
+
+// convert is a loop of its own, as processors overlap the rounds of short loops better. The
+// second channel's weight can be too large for 16 bits, so each pair has half of it.
+func convert(dst, channels, m Mem, results int) {
+	Comment("Convert.")
 	field := func(i int) VecVirtual { return op(VPBROADCASTD, m.Offset(4*i)) }
-	for i := range biases {
-		biases[i] = keep(scale(op(VPSUBD, field(i), load(lanes("middle", 128)))))
-	}
+	var pairs [][2]VecVirtual
 	for i := 1; i <= results; i++ {
 		shared := field(3*i + 1)
 		half := op(VPSRAD, U8(1), shared)
-		pairs = append(pairs, [2]Mem{keep(halves(field(3*i), half)), keep(halves(field(3*i+2), op(VPSUBD, half, shared)))})
+		pairs = append(pairs, [2]VecVirtual{halves(field(3*i), half), halves(field(3*i+2), op(VPSUBD, half, shared))})
 	}
-	return biases, pairs
+	half := load(lanes("halfResult", 1<<19))
+	eachGroup(func(i Register) {
+		first, second := load(channels.Idx(i, 8)), load(channels.Offset(32).Idx(i, 8))
+		var values []VecVirtual
+		for _, pair := range pairs {
+			sum := op(VPADDD, op(VPMADDWD, pair[0], first), op(VPMADDWD, pair[1], second))
+			values = append(values, op(VPSRAD, U8(20), op(VPADDD, half, sum)))
+		}
+		store(dst, values)
+		ADDQ(U8(results*group), dst.Base)
+	})
 }
 
 // transpose loads a group's squares, and returns a vector for each channel.
 func transpose(squares Mem) [3]VecVirtual {
 	var points [4]VecVirtual
 	for i := range points {
-		points[i] = twice(squares.Offset(16*i))
+		points[i] = twice(squares.Offset(16 * i))
 		VINSERTI128(U8(1), squares.Offset(16*(i+4)), points[i], points[i])
 	}
 	low01, low23 := op(VPUNPCKLDQ, points[1], points[0]), op(VPUNPCKLDQ, points[3], points[2])

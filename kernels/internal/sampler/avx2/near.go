@@ -60,7 +60,8 @@ func blendNear(planes int) {
 		data[i].Base = GP64()
 		MOVQ(pointers.Offset(8*i), data[i].Base)
 	}
-	biases, pairs := spreadMixer(pointer("m"), 3, func(bias VecVirtual) VecVirtual {
+	m, channels := pointer("m"), AllocLocal(2*array)
+	biases := spreadBiases(m, func(bias VecVirtual) VecVirtual {
 		return op(VPADDD, lanes("halfChannel", 512), op(VPSLLD, U8(16), bias))
 	})
 	eachGroup(func(i Register) {
@@ -77,8 +78,9 @@ func blendNear(planes int) {
 			VPBLENDW(U8(0xAA), op(VPSHUFB, picks, rows[1]), outer, outer)
 			sums[c] = op(VPADDD, biases[c], op(VPMADDWD, down, op(VPMADDUBSW, outer, across)))
 		}
-		convert(dst, sums, pairs)
+		keepChannels(channels.Idx(i, 8), sums)
 	})
+	convert(dst, channels, m, 3)
 	leave()
 }
 
