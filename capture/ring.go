@@ -8,6 +8,7 @@ import (
 	"github.com/zerocam/zerocam/internal/device"
 	"github.com/zerocam/zerocam/internal/framebuf"
 	"github.com/zerocam/zerocam/internal/pixfmt"
+	"github.com/zerocam/zerocam/internal/virtual"
 )
 
 // ring is the device's slots, with their buffers registered for one route.
@@ -28,6 +29,7 @@ func (c *Camera) buildRing(route dmabuf.Route) error {
 	}
 	r := &ring{route: route, memory: device.MMAP, pool: pool}
 	c.ring = r
+	_, isVirtual := c.dev.(*virtual.Device)
 	switch {
 	case route == dmabuf.Pinned:
 		r.memory = device.UserPtr
@@ -38,6 +40,9 @@ func (c *Camera) buildRing(route dmabuf.Route) error {
 		}
 	case c.settings.Allocate != nil:
 		r.memory = device.DMABuf
+	case route == dmabuf.CPU && isVirtual:
+		// Its own buffers would be mapped twice, and count twice as resident memory.
+		r.memory = device.UserPtr
 	}
 	count, err := c.dev.Reserve(r.memory, c.settings.Buffers)
 	if err != nil {
