@@ -6,7 +6,7 @@
 # Usage: scripts/test-arm64.sh [ARGUMENT...]
 #
 # Arguments go to go test, as in: scripts/test-arm64.sh -short ./...
-# With none it runs the short tests of the bindings, buffers and capture, and a few of the kernels.
+# With none it runs the short tests of the bindings, buffers, capture and NEON code, and a few of the kernels.
 set -eu
 cd "$(dirname "$0")/.."
 
@@ -32,6 +32,6 @@ if [ $# -gt 0 ]; then
 	exit
 fi
 emulate -short ./internal/ffi ./internal/cuda ./internal/cudnn ./internal/egl ./internal/nvbuf ./internal/nvjpeg \
-	./internal/clock ./internal/dmasync ./internal/v4l2 ./internal/framebuf ./capture
+	./internal/clock ./internal/dmasync ./internal/v4l2 ./internal/framebuf ./capture ./kernels/internal/sampler
 # All of these tests would take minutes. This much holds each kernel against its twin.
 emulate -short -run 'AwkwardSizes|InPlace|Primaries' ./kernels
