@@ -25,15 +25,15 @@ func onCPU(t testing.TB, use func(*program.Builder)) {
 	testenv.Must(t, p.Close())
 }
 
-// fenced is memory between two pages that fault when they are touched.
+// fenced is memory for any frame of the tests, between two pages that fault when they are touched.
 type fenced struct {
 	buffer     *program.Buffer
 	start, end int
 }
 
-func newFenced(t *testing.T, b *program.Builder, size int) fenced {
+func newFenced(t *testing.T, b *program.Builder) fenced {
 	page := os.Getpagesize()
-	size = (size/page + 1) * page
+	size := (100*pixfmt.MaxSide/page + 1) * page
 	f := fenced{buffer: b.Alloc(size + 3*page)}
 	f.start = int(-ffi.Address(f.buffer.Bytes())%uintptr(page)) + page
 	f.end = f.start + size

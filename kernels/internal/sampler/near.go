@@ -19,7 +19,7 @@ const (
 // nearRoom holds what one pass leaves for the next. Places are in 1/256 of a pixel.
 type nearRoom struct {
 	corners [patches][4]int32              // x, and y for each row
-	within  [patches][2][patchPoints]int16 // x and y, from the corner
+	within  [patches][2][patchPoints]int16 //nolint:unused // x and y from the corner, for the assembly alone
 	offsets [2][patches][4]int32           // of each row, from the second on: in the first plane, and in the others
 }
 

@@ -87,9 +87,8 @@ func fencedFrame(b *program.Builder, memory []fenced, l pixfmt.Layout, random *r
 // The frame and the results touch pages that fault, at their start or their end.
 func TestReaderAgreesWithPlainGoAndStaysInItsBuffers(t *testing.T) {
 	onCPU(t, func(b *program.Builder) {
-		const largest = 100 * pixfmt.MaxSide
-		memory := []fenced{newFenced(t, b, largest), newFenced(t, b, largest), newFenced(t, b, largest)}
-		results := newFenced(t, b, largest)
+		memory := []fenced{newFenced(t, b), newFenced(t, b), newFenced(t, b)}
+		results := newFenced(t, b)
 		for _, format := range eightBitFormats() {
 			t.Run(format.String(), func(t *testing.T) {
 				testenv.Property(t, func(t *rapid.T) {

@@ -33,7 +33,7 @@ type vectorRoom struct {
 
 // windows holds offsets: of each point's two windows in a plane, and of its entry in
 // the plane's picks.
-type windows struct{ upper, lower, pick [RunLength]int32 }
+type windows struct{ upper, lower, pick [RunLength]int32 } //nolint:unused // for the assembly alone
 
 // squares holds for each point and channel the values at the upper left, upper right,
 // lower left and lower right. The fourth channel is padding.
