@@ -76,6 +76,8 @@ third_party() {
 			LC_ALL=C sort | xargs -r -d '\n' cat | grep '' || fail "$dir has no licence file to ship"
 		echo
 	done
+	printf '==== Tag families ====\n\n'
+	cat internal/tagfamily/NOTICE
 }
 
 # The manual and the completions come from a build for this machine.

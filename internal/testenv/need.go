@@ -24,6 +24,7 @@ const (
 	Browser   Need = "browser"   // Chromium
 	Broker    Need = "broker"    // the MQTT broker mosquitto
 	TurboJPEG Need = "turbojpeg" // libjpeg-turbo's library of that name
+	AprilTag  Need = "apriltag"  // libapriltag with its headers, and gcc
 	Shared    Need = "shared"    // the public data set
 
 	ONNXRuntime Need = "onnxruntime" // its C library

@@ -1,0 +1,41 @@
+package tagtest_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/zerocam/zerocam/internal/tagfamily"
+	"github.com/zerocam/zerocam/internal/testenv"
+	"github.com/zerocam/zerocam/internal/testenv/tagtest"
+)
+
+// This pins the renderer's order of corners, its axes and its pixel centres.
+func TestReferencesFindWhatIsRendered(t *testing.T) {
+	for _, name := range []string{"tag36h11", "tagCircle21h7", "aruco_5x5_100"} {
+		t.Run(name, func(t *testing.T) {
+			family, err := tagfamily.Lookup(name)
+			testenv.Must(t, err)
+			scenes := []tagtest.Scene{tagtest.Render(1, tagtest.Easy, family), tagtest.Render(2, tagtest.Easy, family)}
+			var found [][]tagtest.Tag
+			if strings.HasPrefix(name, "aruco") {
+				found = tagtest.ArUco(t, name, tagtest.SubPixel, scenes...)
+			} else {
+				found = tagtest.LibAprilTag(t, tagtest.Settings{Families: []string{name}, Decimate: 1}, scenes...)
+			}
+			score := tagtest.Judge(scenes, found)
+			t.Log(score)
+			if e := score.Quantile(0.5, score); score.Recall() < 0.9 || e.Corner > 0.3 || e.Position > 0.01 || e.Rotation > 1 {
+				t.Error("the reference disagrees with the truth")
+			}
+		})
+	}
+}
+
+func TestLibAprilTagFindsWhatTheDataSetExpects(t *testing.T) {
+	photos := tagtest.Photos(t)
+	score := tagtest.Judge(photos, tagtest.LibAprilTag(t, tagtest.Settings{Families: []string{"tag36h11"}, Decimate: 1, Hamming: 1}, photos...))
+	t.Log(score)
+	if score.Recall() < 0.9 || score.Quantile(0.5, score).Corner > 0.05 {
+		t.Error("libapriltag disagrees with expected.json")
+	}
+}
