@@ -5,9 +5,11 @@ import (
 	"image"
 	"math"
 	"math/rand/v2"
+	"testing"
 
 	"github.com/zerocam/zerocam/internal/tagfamily"
 	"github.com/zerocam/zerocam/internal/tagscene"
+	"github.com/zerocam/zerocam/internal/testenv"
 )
 
 // Conditions bound what a rendered scene draws from its seed.
@@ -30,6 +32,14 @@ var (
 	Easy = Conditions{Width: 640, Height: 480, LeastCell: 6, MostCell: 14, Tilt: 45, Blur: 0.8, Noise: 2, Shade: 0.3}
 	Hard = Conditions{Width: 640, Height: 480, LeastCell: 1.5, MostCell: 20, Tilt: 75, Blur: 2, Noise: 8, Shade: 0.8}
 )
+
+// Family looks a family up.
+func Family(t testing.TB, name string) *tagfamily.Family {
+	t.Helper()
+	family, err := tagfamily.Lookup(name)
+	testenv.Must(t, err)
+	return family
+}
 
 // Render returns a scene with up to a dozen whole tags of size 1, which take
 // turns among the families. No tag is there twice.

@@ -4,8 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/zerocam/zerocam/internal/tagfamily"
-	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/testenv/tagtest"
 )
 
@@ -13,8 +11,7 @@ import (
 func TestReferencesFindWhatIsRendered(t *testing.T) {
 	for _, name := range []string{"tag36h11", "tagCircle21h7", "aruco_5x5_100"} {
 		t.Run(name, func(t *testing.T) {
-			family, err := tagfamily.Lookup(name)
-			testenv.Must(t, err)
+			family := tagtest.Family(t, name)
 			scenes := []tagtest.Scene{tagtest.Render(1, tagtest.Easy, family), tagtest.Render(2, tagtest.Easy, family)}
 			var found [][]tagtest.Tag
 			if strings.HasPrefix(name, "aruco") {
