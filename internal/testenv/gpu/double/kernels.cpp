@@ -14,6 +14,7 @@
 #include "kernels/internal/motion/motion.cu"
 #include "kernels/internal/objects/objects.cu"
 #include "kernels/internal/remap/remap.cu"
+#include "kernels/internal/tags/tags.cu"
 
 template <class T> static T take(const char *args, size_t &offset) {
   offset = (offset + alignof(T) - 1) / alignof(T) * alignof(T) + sizeof(T);
@@ -43,4 +44,6 @@ const std::map<std::string, Kernel> kernels = {
     ENTRY(net_pointwise_1x1), ENTRY(net_pointwise_2x1), ENTRY(net_pointwise_4x1), ENTRY(net_pointwise_4x2),
     ENTRY(net_depthwise), ENTRY(net_average_pool), ENTRY(net_max_pool), ENTRY(net_finish), ENTRY(net_copy), ENTRY(net_map),
     ENTRY(net_gather), ENTRY(net_sum), ENTRY(net_largest), ENTRY(net_dot), ENTRY(net_softmax), ENTRY(net_topk),
+    ENTRY(tags_luma), ENTRY(tags_luma_raw), ENTRY(tags_measure), ENTRY(tags_label), ENTRY(tags_merge), ENTRY(tags_resolve),
+    ENTRY(tags_count), ENTRY(tags_allot), ENTRY(tags_list), ENTRY(tags_examine),
 };

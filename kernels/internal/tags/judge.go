@@ -1,0 +1,73 @@
+package tags
+
+import (
+	"cmp"
+	"slices"
+)
+
+// judge picks the tags among a frame's readings.
+type judge struct {
+	families []Wanted
+	evidence [][]float32 // by family and Hamming distance
+	kept     []*reading
+	tags     []Tag
+}
+
+func newJudge(families []Wanted) *judge {
+	j := &judge{families: families, evidence: make([][]float32, len(families))}
+	for i, f := range families {
+		for hamming := range f.MaxHamming + 1 {
+			j.evidence[i] = append(j.evidence[i], float32(evidence(f.Family, hamming)))
+		}
+	}
+	return j
+}
+
+// believes asks for a cleaner look, the likelier a match is to be chance.
+func (j *judge) believes(r *reading) bool {
+	if r.margin < j.families[r.family].MinMargin {
+		return false
+	}
+	return true
+}
+
+// choose keeps the likeliest of the readings of one thing, and orders the tags by
+// family, id and place.
+func (j *judge) choose(readings []reading) []Tag {
+	j.kept, j.tags = j.kept[:0], j.tags[:0]
+	for i := range readings {
+		if r := &readings[i]; j.believes(r) {
+			j.kept = append(j.kept, r)
+		}
+	}
+	slices.SortFunc(j.kept, func(a, b *reading) int {
+		return cmp.Or(cmp.Compare(j.evidence[b.family][b.hamming], j.evidence[a.family][a.hamming]), cmp.Compare(b.margin, a.margin), cmp.Compare(a.family, b.family))
+	})
+	winners := j.kept[:0]
+	for _, r := range j.kept {
+		if !slices.ContainsFunc(winners, r.repeats) {
+			winners = append(winners, r)
+			tag := Tag{Family: int(r.family), ID: int(r.id), Hamming: int(r.hamming), Margin: r.margin}
+			for i := range tag.Corners {
+				tag.Corners[i] = [2]float32{r.corners[3-i].x, r.corners[3-i].y}
+			}
+			j.tags = append(j.tags, tag)
+		}
+	}
+	slices.SortFunc(j.tags, func(a, b Tag) int {
+		return cmp.Or(cmp.Compare(a.Family, b.Family), cmp.Compare(a.ID, b.ID), slices.Compare(a.Corners[0][:], b.Corners[0][:]))
+	})
+	return j.tags
+}
+
+// repeats tells whether a reading is of a better one's square, or of a part of it.
+func (r *reading) repeats(better *reading) bool {
+	q := &r.corners
+	centre := q[0].plus(q[1]).plus(q[2]).plus(q[3]).times(0.25)
+	for i, corner := range better.corners {
+		if better.corners[(i+1)%4].minus(corner).cross(centre.minus(corner)) < 0 {
+			return false
+		}
+	}
+	return true
+}
