@@ -2,13 +2,15 @@ package program
 
 // Detection is one thing that a stage found.
 type Detection struct {
-	Kind  string  // "motion", "object", or a name of the stage's own choosing
+	Kind  string  // "motion", "object", "tag", or a name of the stage's own choosing
 	Label string  // optional
 	Class int     // of an object, as its model counts them
 	Score float32 // optional
 	// Box is x, y, width and height, in pixels of the remapped image, with pixel
 	// centres on whole numbers.
 	Box [4]float32
+	// Tag is zero unless the kind is "tag".
+	Tag Tag
 	// Stage is the name of the stage that found it. The pipeline sets it.
 	Stage string
 	// Track is the id of the thing over time, from 1, or 0 if it has none. Velocity
