@@ -22,6 +22,7 @@ cameras:
             cy: 359.5
             distortion: [-0.28, 0.09, 0, 0, -0.008] # k1, k2, p1, p2, k3
       - motion: {}
+      - apriltag: {size: 0.3} # the side of its tags in metres, for their poses
 
 sinks:
   - jsonl: {path: "-"} # one record per frame on stdout

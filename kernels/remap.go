@@ -33,15 +33,19 @@ type remapStage struct {
 }
 
 func (r *remapStage) stage() Stage {
-	spec := program.Spec{Name: "remap", Moves: true, Fit: r.fit, Build: r.build}
-	if c := r.geometry.Calibration; c != nil {
-		size := c.Size
-		if c.Window != nil {
-			size = c.Window.Size
-		}
-		spec.Suits = [2]int{size.Width, size.Height}
+	return program.NewStage(program.Spec{
+		Name: "remap", Moves: true, Suits: suitedSize(r.geometry.Calibration), Geometry: r.leaves, Fit: r.fit, Build: r.build,
+	})
+}
+
+func (r *remapStage) leaves(in program.Geometry) (program.Geometry, error) {
+	switch g := &r.geometry; {
+	case g.Calibration != nil:
+		return program.Calibrated, nil
+	case g.Tables != nil, in == program.AsSeen && g.Framing != lens.Framing{}:
+		return program.Moved, nil
 	}
-	return program.NewStage(spec)
+	return in, nil
 }
 
 func (r *remapStage) plan(in pixfmt.Layout, known *Intrinsics) (pixfmt.Layout, *lens.Plan, error) {
@@ -74,12 +78,7 @@ func (r *remapStage) build(b *program.Builder) error {
 
 // announce is silent about a plain resize, of which each preview is one.
 func (r *remapStage) announce(log *zap.Logger, out pixfmt.Layout, plan *lens.Plan) {
-	if c := r.geometry.Calibration; c != nil && c.Choice != "" {
-		log.Info(c.Name + ": " + c.Choice)
-	}
-	for _, warning := range plan.Warnings {
-		log.Warn(warning)
-	}
+	announceCalibration(log, r.geometry.Calibration, plan.Warnings)
 	if plan.Map == nil || plan.Intrinsics == nil {
 		return
 	}

@@ -6,8 +6,6 @@ import (
 	"image"
 
 	"github.com/zerocam/zerocam/internal/lens"
-	"github.com/zerocam/zerocam/internal/lens/calib"
-	"github.com/zerocam/zerocam/internal/lens/optics"
 	"github.com/zerocam/zerocam/internal/pixfmt"
 )
 
@@ -108,17 +106,12 @@ func (o *RemapOptions) load() (r *lens.Remap, err error) {
 		err = pixfmt.CheckSize(o.Width, o.Height)
 	case (file && inline) || (tables && (file || inline)):
 		err = errors.New("give one calibration or one pair of map tables, not several")
-	case (o.Model != "" || o.Camera != "") && !file:
-		err = errors.New("a lens model or a choice of camera goes with a calibration file")
 	case tables && (o.MapX == "" || o.MapY == ""):
 		err = errors.New("map tables come in pairs; give both map_x and map_y")
-	case file:
-		r.Calibration, err = calib.Load(o.Calibration, o.Model, o.Camera)
-	case inline:
-		l := o.Lens
-		spec := optics.Spec{Model: optics.Model(l.Model), Coefficients: l.Distortion, Xi: l.Xi, Alpha: l.Alpha, Beta: l.Beta}
-		r.Calibration, err = calib.New(spec, calib.Size{Width: l.Width, Height: l.Height}, l.FX, l.FY, l.CX, l.CY)
-	case tables:
+	default:
+		r.Calibration, err = loadCalibration(o.Calibration, o.Camera, o.Model, o.Lens)
+	}
+	if err == nil && tables {
 		r.Tables, err = lens.LoadTables(o.MapX, o.MapY)
 	}
 	return r, cmp.Or(err, r.Check())

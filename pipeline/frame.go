@@ -126,7 +126,7 @@ func (w *worker) compute(frame *capture.Frame, e *envelope) error {
 		Width: width, Height: height, Intrinsics: w.program.Output().Intrinsics, FPS: w.info.FPS, Live: w.info.Live, Backend: w.backend, GPU: w.camera.Capture.GPU, Route: w.info.Route,
 		Dropped:        frame.Lost.Driver + frame.Lost.Stale + frame.Lost.Corrupt,
 		CPUCopiedBytes: frame.Copied, Latency: latency, Detections: detections,
-		Skipped: w.program.AppendSkipped(e.result.Skipped[:0]),
+		Skipped: w.program.AppendSkipped(e.result.Skipped[:0]), Overflowed: w.program.AppendOverflowed(e.result.Overflowed[:0]),
 	}
 	return err
 }

@@ -75,6 +75,9 @@ func (m *meter) record(r *Result, lost capture.Drops) {
 	defer m.mu.Unlock()
 	m.stats.Results++
 	m.stats.CPUCopiedBytes += uint64(r.CPUCopiedBytes)
+	if len(r.Overflowed) > 0 {
+		m.stats.Overflowed++
+	}
 	m.addDrops(lost)
 	if r.Latency.Total >= 0 {
 		m.total.add(r.Latency.Total)

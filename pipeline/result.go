@@ -40,7 +40,9 @@ type Result struct {
 	Detections     []kernels.Detection
 	// Skipped names the stages that left this frame out, and so found nothing in it.
 	Skipped []string
-	// Held is what those stages found when they last looked, for drawing. For a
+	// Overflowed names the stages whose buffers were full, so that detections may be missing.
+	Overflowed []string
+	// Held is what the skipped stages found when they last looked, for drawing. For a
 	// second, a tracked box moves on at its velocity.
 	Held []kernels.Detection
 	// Tracking is the camera's, or nil. It never changes.

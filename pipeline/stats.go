@@ -50,6 +50,8 @@ type CameraStats struct {
 	// the frame itself), "stale" (a newer frame was ready) and "corrupt".
 	Drops          map[string]uint64
 	CPUCopiedBytes uint64
+	// Overflowed counts the results in which a stage's buffers were full.
+	Overflowed uint64
 	// Latency holds "total", "process" and then each stage.
 	Latency []Distribution
 	// Zones and Lines are those of the camera's [Tracking].

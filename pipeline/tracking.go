@@ -42,13 +42,14 @@ type Zone = zone.Zone
 type Line = zone.Line
 
 // Subject says which tracks a zone or line watches: those of one Kind, by default
-// the first that is tracked, and with one of the Labels if there are any. Anchor
+// the first that is tracked, and with one of the Labels if there are any. Tags, a
+// list of [kernels.TagID], admits only those tags, and implies their kind. Anchor
 // is the point that stands for a box: "bottom" (the default), "center", "top",
 // "left" or "right". Margin is how many pixels that must be clear of a line to have
 // crossed it, or of a zone to have left it; the default grows with the box.
 type Subject = zone.Subject
 
-// Event is what a Track of some Kind and Label did at the zone or line called Name.
+// Event is what a Track of some Kind and Label or Tag did at the zone or line called Name.
 // Its Type is "enter", "dwell", "leave" or "cross". A crossing has a Direction. Stay
 // is a visit's length, and Lost is set if the track ended inside. Number counts the
 // camera's events from 1. Epoch, Sequence and Time are those of its frame.
@@ -69,10 +70,10 @@ func (t *Tracking) options() track.Options {
 		kinds = []string{"object"}
 	}
 	for _, z := range t.Zones {
-		kinds = append(kinds, cmp.Or(z.Kind, kinds[0]))
+		kinds = append(kinds, zone.KindOf(z.Subject, kinds[0]))
 	}
 	for _, l := range t.Lines {
-		kinds = append(kinds, cmp.Or(l.Kind, kinds[0]))
+		kinds = append(kinds, zone.KindOf(l.Subject, kinds[0]))
 	}
 	return track.Options{
 		Kinds: slices.Compact(kinds), Score: float32(cmp.Or(t.Score, 0.4)), Overlap: cmp.Or(t.IoU, 0.2),

@@ -15,6 +15,7 @@ func newRunCommand() *cobra.Command {
   zerocam run --source /dev/video0 --calibration door.yaml
   zerocam run --source clip.mp4 --frames 100 --images out
   zerocam run --source /dev/video0 --model yolo11n.onnx --listen 127.0.0.1:8080
+  zerocam run --source /dev/video0 --tags tag36h11 --tag-size 0.16 --calibration door.yaml
   zerocam run -c zerocam.yaml`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {

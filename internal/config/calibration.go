@@ -27,6 +27,29 @@ type calibration struct {
 	Beta         float64    `key:"beta" above:"0"`
 }
 
+// source returns the path or the numbers, for the stage at a place. It may be called on nil.
+func (cal *calibration) source(c *checker, stage schema.Path) (path string, lens *kernels.Lens) {
+	at := stage.Key("calibration")
+	switch {
+	case !c.Given(at):
+		c.refuseLensKeys(stage)
+	case cal == nil:
+	case cal.Path != "":
+		path = c.input(at, cal.Path)
+	default:
+		c.refuse(stage, "is for a calibration file; move it into the calibration", "model")
+		c.refuse(stage, "picks a camera of a calibration file; remove it", "camera")
+		lens = cal.lens(c, at)
+	}
+	return path, lens
+}
+
+// refuseLensKeys is for a stage without a calibration.
+func (c *checker) refuseLensKeys(stage schema.Path) {
+	c.refuse(stage, "names the lens model of a calibration; add one, or remove this", "model")
+	c.refuse(stage, "picks a camera of a calibration file; add one, or remove this", "camera")
+}
+
 func (cal *calibration) lens(c *checker, at schema.Path) *kernels.Lens {
 	lens := &kernels.Lens{
 		Model: string(cal.Model), Width: cal.Width, Height: cal.Height,

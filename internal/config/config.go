@@ -26,9 +26,10 @@ type logSettings struct {
 
 // anyStage is the table of stages. Each field implements [stageSettings].
 type anyStage struct {
-	Remap   *remap   `key:"remap"`
-	Motion  *motion  `key:"motion"`
-	Objects *objects `key:"objects"`
+	Remap    *remap    `key:"remap"`
+	Motion   *motion   `key:"motion"`
+	Objects  *objects  `key:"objects"`
+	AprilTag *aprilTag `key:"apriltag"`
 }
 
 // anySink is the table of sinks. Each field implements [sinkSettings].

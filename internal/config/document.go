@@ -1,6 +1,7 @@
 package config
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -18,7 +19,13 @@ import (
 func (v flagValues) document(flags []keyFlag) *yaml.Node {
 	root := &yaml.Node{Kind: yaml.MappingNode}
 	for _, f := range flags {
-		if v.has(f.name) {
+		switch {
+		case !v.has(f.name):
+		case f.list:
+			for i, text := range strings.Split(v[f.name], ",") {
+				put(root, f.key.Index(i), text)
+			}
+		default:
 			put(root, f.key, v[f.name])
 		}
 	}
@@ -38,17 +45,20 @@ func (v flagValues) sourceDocument() (*yaml.Node, error) {
 	put(root, flagCamera.Key("name"), cameraName(source))
 	put(root, sinksKey.Index(0), "jsonl")
 
+	stages := reach(root, flagCamera.Key("stages"))
+	chosen, tags := len(stages.Content) > 1, len(stages.Content) > 2
+	if !chosen {
+		put(root, flagObjects.Parent(), "motion")
+	}
 	if isDemo(source) && !slices.ContainsFunc([]string{"calibration", "calibration-camera", "lens-model"}, v.has) {
 		if err := putDemoLens(root); err != nil {
 			return nil, err
 		}
+		if (tags || !chosen) && !v.has("tag-size") {
+			put(root, flagTags.Key("size"), fmt.Sprint(demo.TagSize))
+		}
 	}
-	stages := reach(root, flagCamera.Key("stages"))
-	if len(stages.Content) < 2 {
-		put(root, flagCamera.Key("stages").Index(len(stages.Content)), "motion")
-	} else if stages.Content[0].IsZero() {
-		stages.Content = stages.Content[1:]
-	}
+	stages.Content = slices.DeleteFunc(stages.Content, (*yaml.Node).IsZero)
 	return root, nil
 }
 

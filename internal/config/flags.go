@@ -18,13 +18,15 @@ type keyFlag struct {
 	key    schema.Path
 	usage  string
 	toggle bool // takes no value
+	list   bool // takes values with commas between them
 }
 
 const (
 	flagCamera schema.Path = "cameras[0]"
 	flagRemap              = flagCamera + ".stages[0].remap"
-	// sourceDocument moves this stage up if there is no remap.
+	// sourceDocument moves these up if a stage before them is absent.
 	flagObjects = flagCamera + ".stages[1].objects"
+	flagTags    = flagCamera + ".stages[2].apriltag"
 )
 
 // sourceFlags describe the one camera of a run without a config file.
@@ -42,6 +44,9 @@ var sourceFlags = []keyFlag{
 	{name: "labels", key: flagObjects + ".labels", usage: "the `FILE` that names the model's classes"},
 	{name: "score", key: flagObjects + ".score", usage: "report objects above this `SCORE` (default the layout's)"},
 	{name: "engine", key: flagObjects + ".engine", usage: "the `ENGINE` that runs the model: auto, cuda or onnxruntime"},
+	{name: "tags", key: flagTags + ".families", usage: "find the tags of these `FAMILIES`, such as tag36h11,aruco_4x4_50, in the place of motion", list: true},
+	{name: "tag-size", key: flagTags + ".size", usage: "give each tag a pose, in the unit of this `SIZE`; needs --calibration"},
+	{name: "tag-decimate", key: flagTags + ".decimate", usage: "seek tags in one pixel of `N` each way; 1 finds the smallest (default 2)"},
 	{name: "loop", key: flagCamera + ".loop", usage: "start a file again at its end", toggle: true},
 	{name: "realtime", key: flagCamera + ".realtime", usage: "play a file at its frame rate (default true for demo)", toggle: true},
 	{name: "memory", key: flagCamera + ".memory", usage: "the `ROUTE` to the GPU: auto, egl, nvbuf, mapped, pinned or copy"},
@@ -152,19 +157,34 @@ func (v flagValues) planFile() (*Plan, error) {
 	return plan, withMistakes(mistakes, err)
 }
 
+// flagPath returns the key that a flag has for a place in the flags' document.
+func flagPath(at schema.Path) schema.Path {
+	if _, key, found := strings.Cut(string(at), "].objects"); found {
+		return flagObjects + schema.Path(key)
+	}
+	if _, key, found := strings.Cut(string(at), "].apriltag"); found {
+		key, _, _ = strings.Cut(key, "[")
+		return flagTags + schema.Path(key)
+	}
+	return at
+}
+
 // blame puts each problem on the flag of its key. One that is on a whole stage
-// goes to the calibration or the model, or else to the source.
+// goes to the calibration, the model or the tags' size, or else to the source.
 func (v flagValues) blame(problems []schema.Problem) (mistakes Mistakes) {
 	flags := slices.Concat(sourceFlags, overrideFlags)
 	for _, p := range problems {
 		name := "source"
-		p.Path = schema.Path(strings.Replace(string(p.Path), "stages[0].objects", "stages[1].objects", 1))
-		if i := slices.IndexFunc(flags, func(f keyFlag) bool { return f.key == p.Path }); i >= 0 {
+		p.Path = flagPath(p.Path)
+		switch i := slices.IndexFunc(flags, func(f keyFlag) bool { return f.key == p.Path }); {
+		case i >= 0:
 			name = flags[i].name
-		} else if p.Path == flagRemap && v.has("calibration") {
+		case p.Path == flagRemap && v.has("calibration"):
 			name = "calibration"
-		} else if strings.HasPrefix(string(p.Path), string(flagObjects)) {
+		case strings.HasPrefix(string(p.Path), string(flagObjects)):
 			name = "model"
+		case p.Path == flagTags:
+			name, p.Message = "tag-size", "is for poses, which need a calibration; add --calibration"
 		}
 		mistakes = append(mistakes, mistake("--"+name, strings.Replace(p.Message, "add this key", "add this flag", 1)))
 	}

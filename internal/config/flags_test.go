@@ -28,14 +28,20 @@ func TestFlagsMakeOneCamera(t *testing.T) {
 		name, stages, sinks string
 		capture             capture.Config
 	}{
-		"": {"demo", "remap motion", "http jsonl (stdout)", capture.Config{Source: "demo", Memory: "auto", Wait: "spin", Realtime: true}},
+		"": {"demo", "remap motion apriltag", "http jsonl (stdout)", capture.Config{Source: "demo", Memory: "auto", Wait: "spin", Realtime: true}},
 		"--width 50 --height 90 --realtime=false --images out": {
-			"demo", "remap motion", "http jsonl (stdout) images (out)",
+			"demo", "remap motion apriltag", "http jsonl (stdout) images (out)",
 			capture.Config{Source: "demo", Width: 50, Height: 90, Memory: "auto", Wait: "spin"},
 		},
 		"--source still.png --calibration lens.yaml --lens-model plumb_bob --loop --fps 5 --format nv12 --memory egl --gpu 2 --wait block": {
 			"still", "remap motion", "jsonl (stdout)",
 			capture.Config{Source: "still.png", FPS: 5, Format: "NV12", Loop: true, Memory: "egl", GPU: 2, Wait: "block"},
+		},
+		"--source still.png --tags 36h11,DICT_4X4_50 --tag-decimate 1": {
+			"still", "apriltag", "jsonl (stdout)", capture.Config{Source: "still.png", Memory: "auto", Wait: "spin"},
+		},
+		"--source still.png --calibration lens.yaml --tag-size 0.1": {
+			"still", "remap apriltag", "jsonl (stdout)", capture.Config{Source: "still.png", Memory: "auto", Wait: "spin"},
 		},
 		"--source bus:usb-00:14.0-2": {
 			"bus:usb-00:14.0-2", "motion", "jsonl (stdout)", capture.Config{Source: "bus:usb-00:14.0-2", Memory: "auto", Wait: "spin"},
@@ -80,20 +86,23 @@ func TestMistakesNameTheFlag(t *testing.T) {
 		"--frames 0 --width wide --backend cdua": {
 			"--frames: must be", "--width: expected a number", `--backend: unknown value "cdua"; did you mean "cuda"?`,
 		},
-		"--source=":                          {"--source: is empty"},
-		"--source absent.png":                {"--source: absent.png"},
-		"--source /dev/video99 --loop":       {"--loop: is for files"},
-		"--backend cpu --memory copy":        {"--memory: copy is a route to the GPU"},
-		"--backend cpu --gpu 1 --wait block": {"--gpu: names a GPU", "--wait: block is a way"},
-		"--gpu -1 --wait sleep":              {"--gpu: must be", "--wait: unknown value"},
-		"--lens-model fisheye":               {"--lens-model: names the lens model of a calibration"},
-		"--calibration junk.txt":             {"--calibration: junk.txt"},
-		"--calibration lens.yaml":            {"--calibration: "},
-		"--images junk.txt":                  {"--images: cannot be written"},
-		"--config=":                          {"--config: is empty"},
-		"-c c.yaml --fps 5 --log-level all":  {"--log-level: unknown value", "--fps: cannot be used with --config"},
-		"-c c.yaml --backend cpu --loop":     {"--loop: cannot be used", "c.yaml:1: cameras[0].memory: egl is a route"},
-		"-c absent.yaml --loop":              {"--loop: cannot be used", "absent.yaml: no such file"},
+		"--source=":                                 {"--source: is empty"},
+		"--source absent.png":                       {"--source: absent.png"},
+		"--source /dev/video99 --loop":              {"--loop: is for files"},
+		"--backend cpu --memory copy":               {"--memory: copy is a route to the GPU"},
+		"--backend cpu --gpu 1 --wait block":        {"--gpu: names a GPU", "--wait: block is a way"},
+		"--gpu -1 --wait sleep":                     {"--gpu: must be", "--wait: unknown value"},
+		"--lens-model fisheye":                      {"--lens-model: names the lens model of a calibration"},
+		"--calibration junk.txt":                    {"--calibration: junk.txt"},
+		"--calibration lens.yaml":                   {"--calibration: "},
+		"--images junk.txt":                         {"--images: cannot be written"},
+		"--tags tag36h11,tag36h12 --tag-decimate 9": {`--tags: unknown value "tag36h12"; did you mean "tag36h11"?`, "--tag-decimate: must be"},
+		"--source still.png --tag-size 1":           {"--tag-size: is for poses, which need a calibration"},
+		"--tags 4x4_50,4x4_100":                     {"--tags: aruco_4x4_50 and aruco_4x4_100 share"},
+		"--config=":                                 {"--config: is empty"},
+		"-c c.yaml --fps 5 --log-level all":         {"--log-level: unknown value", "--fps: cannot be used with --config"},
+		"-c c.yaml --backend cpu --loop":            {"--loop: cannot be used", "c.yaml:1: cameras[0].memory: egl is a route"},
+		"-c absent.yaml --loop":                     {"--loop: cannot be used", "absent.yaml: no such file"},
 	} {
 		_, err := fromArgs(t, args)
 		checkMistakes(t, args, err, want...)

@@ -35,12 +35,6 @@ type objects struct {
 	Threads       int         `key:"threads" min:"1" max:"256"`
 }
 
-// keyedError is an error of [kernels.Objects] that knows its key.
-type keyedError interface {
-	error
-	Key() string
-}
-
 func (o *objects) build(c *checker, at schema.Path) (kernels.Stage, bool) {
 	options := kernels.ObjectsOptions{
 		Model: c.input(at.Key("model"), o.Model), Layout: string(o.Layout), Labels: c.input(at.Key("labels"), o.Labels),
@@ -60,16 +54,8 @@ func (o *objects) build(c *checker, at schema.Path) (kernels.Stage, bool) {
 		return kernels.Stage{}, false
 	}
 	stage, err := kernels.Objects(options)
-	if err == nil {
-		return stage, true
-	}
-	if keyed, ok := errors.AsType[keyedError](err); ok {
-		at = at.Key(keyed.Key())
-	}
-	if c.Sound(at) {
-		c.Addf(at, "%v", err)
-	}
-	return stage, false
+	c.blameOption(at, err)
+	return stage, err == nil
 }
 
 func (o *objects) plain() (kernels.Stage, error) { //nolint:unparam // as stageSettings has it

@@ -52,23 +52,13 @@ func (*remap) plain() (kernels.Stage, error) { return kernels.Remap(kernels.Rema
 // useCalibration and useTables report whether the options are worth loading.
 func (r *remap) useCalibration(c *checker, at schema.Path, options *kernels.RemapOptions) bool {
 	c.refuse(at, "cannot be used with a calibration; remove one or the other", "map_x", "map_y")
-	switch {
-	case r.Calibration == nil:
-		return false
-	case r.Calibration.Path != "":
-		options.Calibration = c.input(at.Key("calibration"), r.Calibration.Path)
-		options.Camera, options.Model = r.Camera, string(r.Model)
-	default:
-		c.refuse(at, "is for a calibration file; move it into the calibration", "model")
-		c.refuse(at, "picks a camera of a calibration file; remove it", "camera")
-		options.Lens = r.Calibration.lens(c, at.Key("calibration"))
-	}
-	return c.sound(at, "calibration", "camera", "model")
+	options.Calibration, options.Lens = r.Calibration.source(c, at)
+	options.Camera, options.Model = r.Camera, string(r.Model)
+	return r.Calibration != nil && c.sound(at, "calibration", "camera", "model")
 }
 
 func (r *remap) useTables(c *checker, at schema.Path, options *kernels.RemapOptions) bool {
-	c.refuse(at, "names the lens model of a calibration; add one, or remove this", "model")
-	c.refuse(at, "picks a camera of a calibration file; add one, or remove this", "camera")
+	c.refuseLensKeys(at)
 	if c.Given(at.Key("map_x")) || c.Given(at.Key("map_y")) {
 		c.require(at, "map_x and map_y come as a pair", "map_x", "map_y")
 	}

@@ -1,6 +1,8 @@
 package config
 
 import (
+	"errors"
+
 	"github.com/zerocam/zerocam/capture"
 	"github.com/zerocam/zerocam/internal/config/schema"
 	"github.com/zerocam/zerocam/internal/pixfmt"
@@ -39,10 +41,26 @@ func (c *checker) stages(at schema.Path, items []anyStage, layout capture.Layout
 	}
 	anyLayout, _ := pixfmt.NewLayout(pixfmt.YUYV, 640, 480) // a valid one
 	inOrder := plain.check(c, anyLayout, len(plain.stages))
-	if layout.Width > 0 {
-		built.check(c, layout, min(inOrder, len(built.stages)))
+	if n := min(inOrder, len(built.stages)); layout.Width > 0 {
+		built.check(c, layout, n)
+	} else if failed, err := program.CheckGeometry(built.stages[:n]); err != nil {
+		c.Addf(built.places[failed], "%v", err)
 	}
 	return built.stages
+}
+
+// keyedError is an error of a stage's options that knows its key.
+type keyedError interface {
+	error
+	Key() string
+}
+
+// blameOption reports an error, if any, of the stage at a place.
+func (c *checker) blameOption(at schema.Path, err error) {
+	if keyed, ok := errors.AsType[keyedError](err); ok {
+		at = at.Key(keyed.Key())
+	}
+	c.blame(at, err)
 }
 
 // chain is stages with their places in the document.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/zerocam/zerocam/internal/config/schema"
+	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
 )
@@ -24,9 +25,11 @@ type tracking struct {
 
 // detectors holds the stages that detect, and their kinds. The first that a camera
 // has is the one that is tracked by default, so that nothing is counted twice.
+// Tags are tracked beside it.
 var detectors = []struct{ stage, kind string }{
 	{"objects", "object"},
 	{"motion", "motion"},
+	{"apriltag", program.TagKind},
 }
 
 // kinds lists what the camera's stages find, in the order of detectors.
@@ -52,13 +55,15 @@ func (cam camera) tracking(c *checker, at schema.Path, stages []kernels.Stage) *
 		return nil
 	case len(found) == 0:
 		if c.sound(at, "stages") {
-			c.refuse(at, "has no detections to work on; add a stage such as objects or motion", "track", "zones", "lines")
+			c.refuse(at, "has no detections to work on; add a stage such as objects, motion or apriltag", "track", "zones", "lines")
 		}
 		return nil
 	}
-	built := &pipeline.Tracking{Kinds: found[:1], Score: t.Score, IoU: t.IoU, Keep: seconds(t.Keep), Confirm: t.Confirm}
+	built := &pipeline.Tracking{Kinds: []string{found[0]}, Score: t.Score, IoU: t.IoU, Keep: seconds(t.Keep), Confirm: t.Confirm}
 	if len(t.Kinds) > 0 {
 		built.Kinds = nil
+	} else if slices.Contains(found[1:], program.TagKind) {
+		built.Kinds = append(built.Kinds, program.TagKind)
 	}
 	for i, kind := range t.Kinds {
 		built.Kinds = append(built.Kinds, c.kind(at.Key("track").Key("kinds").Index(i), kind, found))

@@ -1,8 +1,6 @@
 package config
 
 import (
-	"cmp"
-
 	"github.com/zerocam/zerocam/internal/config/schema"
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/zone"
@@ -16,6 +14,7 @@ type zoneKeys struct {
 	Dwell   float64      `key:"dwell" min:"0.001" max:"1000000"`
 	Kind    string       `key:"kind"`
 	Labels  []string     `key:"labels" max:"256"`
+	Tags    []string     `key:"tags" max:"256"`
 	Anchor  string       `key:"anchor" default:"bottom" oneof:"bottom center top left right"`
 	Margin  float64      `key:"margin" above:"0" max:"16384"`
 }
@@ -26,6 +25,7 @@ type lineKeys struct {
 	To     [2]float64 `key:"to" required:""`
 	Kind   string     `key:"kind"`
 	Labels []string   `key:"labels" max:"256"`
+	Tags   []string   `key:"tags" max:"256"`
 	Anchor string     `key:"anchor" default:"bottom" oneof:"bottom center top left right"`
 	Margin float64    `key:"margin" above:"0" max:"16384"`
 }
@@ -36,7 +36,7 @@ func (cam camera) places(c *checker, at schema.Path, stages []kernels.Stage, fou
 	var lines []pipeline.Line
 	loaded := c.sound(at, "stages")
 	named := map[[2]string]schema.Path{}
-	check := func(at schema.Path, noun, name string, s *pipeline.Subject) {
+	check := func(at schema.Path, noun, name string, tags []string, s *pipeline.Subject) {
 		if first, taken := named[[2]string{noun, name}]; taken && name != "" {
 			c.Addf(at.Key("name"), "%q is already the name of %s; give each %s its own", name, first, noun)
 		}
@@ -44,13 +44,10 @@ func (cam camera) places(c *checker, at schema.Path, stages []kernels.Stage, fou
 		if s.Kind != "" {
 			s.Kind = c.kind(at.Key("kind"), s.Kind, found)
 		}
-		if cmp.Or(s.Kind, usual) == "motion" && len(s.Labels) > 0 {
-			c.refuse(at, "would let nothing count, as motion has no labels; remove it", "labels")
-		} else if loaded && c.sound(at, "labels") {
-			for i, label := range s.Labels {
-				c.blame(at.Key("labels").Index(i), program.CheckLabel(stages, label))
-			}
+		if len(tags) > 0 && loaded {
+			s.Tags = cam.chosenTags(c, at, tags, s.Kind)
 		}
+		c.checkLabels(at, s.Labels, zone.KindOf(*s, usual), stages, loaded)
 	}
 	for i, z := range cam.Zones {
 		at := at.Key("zones").Index(i)
@@ -59,7 +56,7 @@ func (cam camera) places(c *checker, at schema.Path, stages []kernels.Stage, fou
 		if c.Given(at.Key("polygon")) {
 			c.blame(at.Key("polygon"), zone.CheckZone(built))
 		}
-		check(at, "zone", z.Name, &built.Subject)
+		check(at, "zone", z.Name, z.Tags, &built.Subject)
 		zones = append(zones, built)
 	}
 	for i, l := range cam.Lines {
@@ -67,8 +64,37 @@ func (cam camera) places(c *checker, at schema.Path, stages []kernels.Stage, fou
 		built := pipeline.Line{Name: l.Name, From: l.From, To: l.To}
 		built.Subject = pipeline.Subject{Kind: l.Kind, Labels: l.Labels, Anchor: l.Anchor, Margin: l.Margin}
 		c.blame(at, zone.CheckLine(built))
-		check(at, "line", l.Name, &built.Subject)
+		check(at, "line", l.Name, l.Tags, &built.Subject)
 		lines = append(lines, built)
 	}
 	return zones, lines
+}
+
+func (c *checker) checkLabels(at schema.Path, labels []string, kind string, stages []kernels.Stage, loaded bool) {
+	switch {
+	case len(labels) == 0:
+	case kind == "motion":
+		c.refuse(at, "would let nothing count, as motion has no labels; remove it", "labels")
+	case kind == program.TagKind:
+		c.refuse(at, `would let nothing count, as tags have no labels; choose them by id, as in "tags: [3, 10-19]"`, "labels")
+	case loaded && c.sound(at, "labels"):
+		for i, label := range labels {
+			c.blame(at.Key("labels").Index(i), program.CheckLabel(stages, label))
+		}
+	}
+}
+
+// chosenTags reads the tags of a zone or line, whose kind may be left out.
+func (cam camera) chosenTags(c *checker, at schema.Path, texts []string, kind string) (ids []kernels.TagID) {
+	switch families := cam.tagFamilies(); {
+	case len(families) == 0:
+		c.refuse(at, "would let nothing count, as no stage finds tags; add an apriltag stage, or remove this", "tags")
+	case kind != "" && kind != program.TagKind:
+		c.refuse(at, "is for the kind tag; remove one or the other", "tags")
+	case c.sound(at, "tags"):
+		for i, text := range texts {
+			ids = append(ids, c.tagIDs(at.Key("tags").Index(i), text, families)...)
+		}
+	}
+	return ids
 }

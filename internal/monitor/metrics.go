@@ -35,6 +35,7 @@ func newMetric(name, help string, labels ...string) metric {
 var (
 	frames      = newMetric("frames_total", "Frames that gave a result.", "camera")
 	drops       = newMetric("frames_dropped_total", "Frames that were lost before processing.", "camera", "cause")
+	overflowed  = newMetric("frames_overflowed_total", "Frames in which a stage had no room for all that it found.", "camera")
 	copied      = newMetric("cpu_copied_bytes_total", "Bytes that the CPU copied on the way to the GPU.", "camera")
 	reconnects  = newMetric("camera_reconnects_total", "Times that a camera was lost and opened again.", "camera")
 	cameraUp    = newMetric("camera_up", "Whether a camera is running.", "camera")
@@ -81,6 +82,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		for cause, count := range camera.Drops {
 			put(drops, count, camera.Name, cause)
 		}
+		put(overflowed, camera.Overflowed, camera.Name)
 		put(copied, camera.CPUCopiedBytes, camera.Name)
 		put(reconnects, camera.Reconnects, camera.Name)
 		put(cameraUp, truth(camera.State == pipeline.Running), camera.Name)

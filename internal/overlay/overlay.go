@@ -9,7 +9,10 @@ import (
 	"github.com/zerocam/zerocam/pipeline"
 )
 
-const green = "\x00\xff\x00"
+const (
+	green    = "\x00\xff\x00"
+	tagColor = "\xff\x5c\xf0"
+)
 
 // Canvas is a picture whose pixels begin with the bytes R, G, B.
 type Canvas struct {
@@ -27,7 +30,7 @@ func IsBlank(r *pipeline.Result) bool {
 }
 
 // Draw outlines each box along its outermost pixels, and writes its track's id
-// above it. A side that lies outside the area is not drawn.
+// above it. A tag has its own outline and id. A side that lies outside the area is not drawn.
 func (c Canvas) Draw(r *pipeline.Result) {
 	// Lines grow with the picture, so that they survive scaling it to a screen.
 	thickness := max(c.MinLine, 1+max(c.Area.Dx(), c.Area.Dy())/640)
@@ -48,9 +51,27 @@ func (c Canvas) drawBox(r *pipeline.Result, d kernels.Detection, thickness int) 
 		return
 	}
 	box := image.Rectangle{Min: c.point(r, x, y), Max: c.point(r, x+w, y+h)}.Canon()
-	if c.outline(box, thickness); d.Track != 0 && box.Overlaps(c.Area) {
-		c.number(d.Track, box.Min, max(thickness, 2))
+	if d.Tag.Family != "" {
+		c.drawTag(r, &d.Tag, box, thickness)
+	} else if c.outline(box, thickness); d.Track != 0 && box.Overlaps(c.Area) {
+		c.number(d.Track, box.Min, max(thickness, 2), green)
 	}
+}
+
+// drawTag marks the first corner, which shows how the tag is turned.
+func (c Canvas) drawTag(r *pipeline.Result, t *kernels.Tag, box image.Rectangle, thickness int) {
+	if !box.Overlaps(c.Area) {
+		return
+	}
+	corner := func(i int) [2]float64 {
+		return c.centre(r, [2]float64{float64(t.Corners[i%4][0]), float64(t.Corners[i%4][1])})
+	}
+	for i := range t.Corners {
+		c.segment(corner(i), corner(i+1), thickness, tagColor)
+	}
+	first := c.Area.Min.Add(image.Pt(int(corner(0)[0]), int(corner(0)[1])))
+	c.fill(image.Rectangle{Min: first, Max: first.Add(image.Pt(1, 1))}.Inset(-thickness), tagColor)
+	c.number(uint64(t.ID), box.Min, max(thickness, 2), tagColor)
 }
 
 func (c Canvas) fill(area image.Rectangle, color string) {

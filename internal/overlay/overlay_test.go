@@ -16,7 +16,7 @@ import (
 func sketch(r *pipeline.Result, width, height int, area image.Rectangle) (rows []string) {
 	c := Canvas{Pix: []byte(strings.Repeat(".", 3*width*height)), Stride: 3 * width, Step: 3, Area: area}
 	c.Draw(r)
-	letters := map[string]string{"...": ".", green: "g", black: "#", zoneColor: "z", lineColor: "l"}
+	letters := map[string]string{"...": ".", green: "g", black: "#", zoneColor: "z", lineColor: "l", tagColor: "t"}
 	rows = make([]string, height)
 	for i := range width * height {
 		rows[i/width] += letters[string(c.Pix[3*i:][:3])]
@@ -87,4 +87,32 @@ func TestNothingIsDrawnOutsideTheArea(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestATagHasItsOutlineItsFirstCornerAndItsID(t *testing.T) {
+	tag := kernels.Tag{TagID: kernels.TagID{Family: "tag36h11", ID: 7}, Corners: [4][2]float32{{2, 20}, {8, 20}, {10, 14}, {4, 14}}}
+	wantSketch(t, &pipeline.Result{Width: 14, Height: 23, Detections: []kernels.Detection{{Kind: "tag", Track: 1, Tag: tag, Box: [4]float32{2, 14, 8, 6}}}}, `
+		..tttttttttt..
+		..tttttttttt..
+		..tt######tt..
+		..tt######tt..
+		..tttttt##tt..
+		..tttttt##tt..
+		..tttttt##tt..
+		..tttttt##tt..
+		..tttttt##tt..
+		..tttttt##tt..
+		..tttttt##tt..
+		..tttttt##tt..
+		..tttttttttt..
+		..tttttttttt..
+		....ttttttt...
+		....t.....t...
+		...t.....t....
+		...t.....t....
+		...t.....t....
+		.ttt....t.....
+		.tttttttt.....
+		.ttt..........
+		..............`)
 }

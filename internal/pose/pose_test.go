@@ -131,9 +131,8 @@ func TestNoisyCornersGiveOpenCVsPoses(t *testing.T) {
 				sameAmbiguity++
 			}
 		}
-		// OpenCV does not always reach the bottom of a flat valley.
-		t.Log(samePose, sameAmbiguity)
-		if samePose < 490 || sameAmbiguity < 475 {
+		// Where the two solutions are equally good, rounding may decide.
+		if samePose < 498 || sameAmbiguity < 498 {
 			t.Errorf("of %d squares, %d have OpenCV's pose and %d its ambiguity", len(all), samePose, sameAmbiguity)
 		}
 	}

@@ -27,6 +27,7 @@ type step struct {
 	reports  []func([]Detection) []Detection
 	reads    footprint // nil unless it has made a promise
 	gate
+	overflowed bool // when it last reported
 }
 
 // launch is a kernel, or else a function that queues work.
@@ -145,6 +146,16 @@ func (b *Builder) RunRows(rows int, work func(first, end int)) {
 // stages have finished.
 func (b *Builder) Report(report func([]Detection) []Detection) {
 	b.step.reports = append(b.step.reports, report)
+}
+
+// ReportBounded is Report for a stage whose buffers can fill up. It also tells whether
+// they did, so that detections may be missing.
+func (b *Builder) ReportBounded(report func([]Detection) (found []Detection, overflow bool)) {
+	s := b.step
+	b.Report(func(found []Detection) []Detection {
+		found, s.overflowed = report(found)
+		return found
+	})
 }
 
 // Include records another stage's work as part of this one.

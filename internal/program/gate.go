@@ -64,3 +64,14 @@ func (p *Program) AppendSkipped(names []string) []string {
 	}
 	return names
 }
+
+// AppendOverflowed appends the names of the stages that had no room for all that they
+// found in the last frame. It follows AppendDetections.
+func (p *Program) AppendOverflowed(names []string) []string {
+	for _, s := range p.steps {
+		if s.overflowed && !s.skipped {
+			names = append(names, s.name)
+		}
+	}
+	return names
+}

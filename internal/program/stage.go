@@ -30,7 +30,23 @@ type Spec struct {
 	Digest []byte
 	// CheckLabel, if set, refuses a label that none of its boxes can have.
 	CheckLabel func(string) error
+	// Geometry checks the stage against that of its input, and returns that of its
+	// output. Nil accepts all and changes nothing.
+	Geometry func(in Geometry) (Geometry, error)
 }
+
+// Geometry is what is known about the directions that an image's pixels show.
+type Geometry int
+
+// The geometries.
+const (
+	// AsSeen is the camera's own image, at any size.
+	AsSeen Geometry = iota
+	// Calibrated has [Intrinsics].
+	Calibrated
+	// Moved has had its pixels moved, and has none.
+	Moved
+)
 
 // Stage is a Spec that other packages cannot look into.
 type Stage struct{ spec Spec }
@@ -90,6 +106,20 @@ func Check(layout pixfmt.Layout, stages []Stage) (failedStage int, err error) {
 		}
 		if spec.Detects {
 			detector = spec.Name
+		}
+	}
+	return CheckGeometry(stages)
+}
+
+// CheckGeometry is the part of Check that holds for any size of image.
+func CheckGeometry(stages []Stage) (failedStage int, err error) {
+	geometry := AsSeen
+	for i, stage := range stages {
+		if stage.spec.Geometry == nil {
+			continue
+		}
+		if geometry, err = stage.spec.Geometry(geometry); err != nil {
+			return i, fault.Input(err)
 		}
 	}
 	return 0, nil

@@ -1,9 +1,14 @@
 package track
 
-import "math"
+import (
+	"math"
+	"slices"
 
-// objectKind is the one kind whose class is a guess. For any other, class and
-// label tell what a thing is, and a track never changes them.
+	"github.com/zerocam/zerocam/internal/program"
+)
+
+// objectKind is the one kind whose class is a guess. For any other, class, label
+// and tag tell what a thing is, and a track never changes them.
 const objectKind = "object"
 
 const (
@@ -61,13 +66,36 @@ func newGain(t *Track, b Box, least float64) float64 {
 
 func (t *Tracker) associate(now float64) {
 	for i := range t.candidates {
-		if c := &t.candidates[i]; c.Score == 0 {
+		if c := &t.candidates[i]; c.Score == 0 && c.Kind != program.TagKind {
 			t.findMerger(now, c)
 		}
 	}
 	for _, r := range rounds {
 		t.play(now, r)
 	}
+	for i := range t.candidates {
+		if c := &t.candidates[i]; c.Kind == program.TagKind && c.track == nil {
+			t.recognise(now, c)
+		}
+	}
+}
+
+// recognise gives a tag its track however far it has jumped, as when the camera
+// swings round, unless there are several tags with its id.
+func (t *Tracker) recognise(now float64, c *candidate) {
+	same := func(track *Track) bool { return track.sameSource(c.Detection) && track.sameClass(c.Detection) }
+	i := slices.IndexFunc(t.tracks, same)
+	if i < 0 || t.tracks[i].taken || slices.ContainsFunc(t.tracks[i+1:], same) {
+		return
+	}
+	track := t.tracks[i]
+	for j := range t.candidates {
+		if other := &t.candidates[j]; other != c && track.sameSource(other.Detection) && track.sameClass(other.Detection) {
+			return
+		}
+	}
+	c.track = track
+	track.see(now, c)
 }
 
 func (t *Tracker) play(now float64, r round) {

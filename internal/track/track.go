@@ -30,6 +30,7 @@ type Track struct {
 	State State
 	// Label is the one that most of its recent detections had.
 	Kind, Label string
+	Tag         program.TagID
 	// First is its first box, and Box the smoothed one of its latest detection.
 	First, Box Box
 	// Present is the last time at which it was seen or held.
@@ -68,7 +69,10 @@ func (t *Track) predict(now float64, looked bool) {
 }
 
 func (t *Track) sameSource(d *program.Detection) bool { return t.stage == d.Stage && t.Kind == d.Kind }
-func (t *Track) sameClass(d *program.Detection) bool  { return t.class == d.Class && t.Label == d.Label }
+
+func (t *Track) sameClass(d *program.Detection) bool {
+	return t.class == d.Class && t.Tag == d.Tag.TagID && t.Label == d.Label
+}
 
 func (t *Track) see(now float64, c *candidate) {
 	if t.rested && overlap(t.filter.Box, c.box) > overlap(t.predicted.Box, c.box) {

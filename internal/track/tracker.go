@@ -152,7 +152,7 @@ func (t *Tracker) begin(now float64, c *candidate) bool {
 		return false
 	}
 	*c.track = Track{
-		Slot: slot, Kind: c.Kind, Label: c.Label, First: c.box, Box: c.box, Present: now,
+		Slot: slot, Kind: c.Kind, Label: c.Label, Tag: c.Tag.TagID, First: c.box, Box: c.box, Present: now,
 		stage: c.Stage, class: c.Class, votes: 1, filter: newFilter(c.box), corrected: now, sought: now, hits: 1,
 	}
 	t.tracks = append(t.tracks, c.track)

@@ -24,6 +24,32 @@ func person(x float32) program.Detection {
 	return program.Detection{Kind: "object", Stage: "objects", Label: "person", Score: 0.9, Box: [4]float32{x, 100, 40, 100}}
 }
 
+func tag(family string, id int, x float32) program.Detection {
+	return program.Detection{Kind: "tag", Stage: "apriltag", Tag: program.Tag{TagID: program.TagID{Family: family, ID: id}}, Box: person(x).Box}
+}
+
+func TestTagsWithOneIDAreToldApartByPlace(t *testing.T) {
+	tracker := newTracker()
+	for n, c := range []struct {
+		places []float32
+		want   []uint64
+	}{
+		{[]float32{100, 500}, []uint64{1, 2}},
+		{[]float32{505, 105}, []uint64{2, 1}},
+		{[]float32{110, 1000}, []uint64{1, 0}},
+		{[]float32{1000}, []uint64{3}},
+	} {
+		var found []program.Detection
+		for _, x := range c.places {
+			found = append(found, tag("tag36h11", 0, x))
+		}
+		tracker.Update(0.1*float64(n), imageSize, found, nil)
+		if !slices.EqualFunc(found, c.want, func(d program.Detection, id uint64) bool { return d.Track == id }) {
+			t.Fatalf("frame %d: got %+v, want the tracks %v", n, found, c.want)
+		}
+	}
+}
+
 // A script has a character for each frame, in which one thing stands still: a letter
 // of cast, "." if it is not found, or "_" if its stage does not look.
 func TestWhoGetsAnID(t *testing.T) {
@@ -34,8 +60,10 @@ func TestWhoGetsAnID(t *testing.T) {
 		'D': {Kind: "object", Stage: "objects", Label: "dog", Class: 16, Score: 0.9, Box: box},
 		'S': {Kind: "object", Stage: "second", Label: "person", Score: 0.9, Box: box},
 		'M': {Kind: "motion", Stage: "motion", Box: box},
-		'A': {Kind: "tag", Stage: "tags", Class: 1, Box: box},
-		'B': {Kind: "tag", Stage: "tags", Class: 2, Box: box},
+		'A': tag("tag36h11", 1, 0),
+		'B': tag("tag36h11", 2, 0),
+		'C': tag("tag16h5", 1, 0),
+		'J': tag("tag36h11", 1, 900),
 		'X': {Kind: "other", Box: box},
 	}
 	for name, c := range map[string]struct {
@@ -57,6 +85,8 @@ func TestWhoGetsAnID(t *testing.T) {
 		"what stands still is held":         {0.5, "PP__________P", "11__________1"},
 		"an object may change its class":    {0.1, "PPDP", "1111"},
 		"another kind may not":              {0.1, "AABBA", "11021"},
+		"nor may a tag change its family":   {0.1, "AACCA", "11021"},
+		"a tag is known after a jump":       {0.1, "AAJJ..A", "1111..1"},
 		"kinds and stages are kept apart":   {0.1, "PMMSSP", "102031"},
 		"a kind that was not asked for":     {0.1, "XX", "00"},
 		"frames with one time are harmless": {0, "PPP", "111"},

@@ -1,6 +1,10 @@
 package zone
 
-import "time"
+import (
+	"time"
+
+	"github.com/zerocam/zerocam/internal/program"
+)
 
 // Event is something that a track did at a zone or a line.
 type Event struct {
@@ -19,6 +23,7 @@ type Event struct {
 
 	Track       uint64
 	Kind, Label string
+	Tag         program.TagID // zero unless the kind is "tag"
 
 	// These are of the frame in which it became known.
 	Epoch    int

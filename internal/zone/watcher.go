@@ -1,7 +1,6 @@
 package zone
 
 import (
-	"cmp"
 	"math"
 	"slices"
 	"time"
@@ -43,11 +42,11 @@ type passage struct {
 func NewWatcher(zones []Zone, lines []Line, kind string) *Watcher {
 	w := new(Watcher)
 	for _, z := range zones {
-		z.Kind = cmp.Or(z.Kind, kind)
+		z.Kind = KindOf(z.Subject, kind)
 		w.Zones = append(w.Zones, Count{Zone: z})
 	}
 	for _, l := range lines {
-		l.Kind = cmp.Or(l.Kind, kind)
+		l.Kind = KindOf(l.Subject, kind)
 		w.Lines = append(w.Lines, LineCount{Line: l})
 	}
 	return w
@@ -122,7 +121,7 @@ func (w *Watcher) walkerOf(t *track.Track, image point) *walker {
 
 func (w *Watcher) emit(t *track.Track, count *uint64, e Event) {
 	*count++
-	e.Track, e.Kind, e.Label = t.ID, t.Kind, t.Label
+	e.Track, e.Kind, e.Label, e.Tag = t.ID, t.Kind, t.Label, t.Tag
 	w.events = append(w.events, e)
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/track"
 )
@@ -52,6 +53,23 @@ func walk(w *Watcher, steps []step) string {
 		}
 	}
 	return strings.Join(told, ", ")
+}
+
+func TestAZoneChoosesTags(t *testing.T) {
+	chosen := []program.TagID{{ID: 0}, {ID: 5, Family: "tag16h5"}}
+	z := Zone{Polygon: []point{{0, 0}, {600, 0}, {0, 400}}, Subject: Subject{Tags: chosen}}
+	for id, want := range map[program.TagID]int{
+		{ID: 0, Family: "tag36h11"}: 1, {ID: 5, Family: "tag16h5"}: 1, {ID: 5, Family: "tag36h11"}: 0, {ID: 1, Family: "tag16h5"}: 0,
+	} {
+		box := track.Box{Centre: point{50, 50}, Size: point{40, 40}}
+		tracks := []*track.Track{{ID: 1, Kind: "tag", Tag: id, Box: box}, {ID: 2, Slot: 1, Kind: "object", Box: box}}
+		if events := NewWatcher([]Zone{z}, nil, "object").Append(nil, tracks, 640, 480); len(events) != want || want > 0 && events[0].Tag != id {
+			t.Errorf("%v gives %+v", id, events)
+		}
+	}
+	if z.Kind = "motion"; CheckZone(z) == nil {
+		t.Error("a zone for motion may name tags")
+	}
 }
 
 func TestVisits(t *testing.T) {

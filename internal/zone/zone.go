@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/track"
 )
 
@@ -36,6 +37,8 @@ type Subject struct {
 	Kind string
 	// Labels, unless it is empty, holds the only ones that count.
 	Labels []string
+	// Tags does the same for tags, and makes "tag" the default kind.
+	Tags []program.TagID
 	// Anchor is the point that stands for a box: "bottom", which is the default,
 	// "top", "left" or "right" for the middle of that side, or "center".
 	Anchor string
@@ -47,8 +50,19 @@ type Subject struct {
 // anchors holds each one's way from a box's centre, in units of its size.
 var anchors = map[string]point{"": {0, 0.5}, "bottom": {0, 0.5}, "top": {0, -0.5}, "left": {-0.5, 0}, "right": {0.5, 0}, "center": {}}
 
+// KindOf returns the kind that a subject watches, where usual is the first that is tracked.
+func KindOf(s Subject, usual string) string {
+	if len(s.Tags) > 0 {
+		usual = program.TagKind
+	}
+	return cmp.Or(s.Kind, usual)
+}
+
 func (s *Subject) admits(t *track.Track) bool {
-	return t.Kind == s.Kind && (len(s.Labels) == 0 || slices.Contains(s.Labels, t.Label))
+	names := func(id program.TagID) bool {
+		return id.ID == t.Tag.ID && (id.Family == "" || id.Family == t.Tag.Family)
+	}
+	return t.Kind == s.Kind && (len(s.Labels) == 0 || slices.Contains(s.Labels, t.Label)) && (len(s.Tags) == 0 || slices.ContainsFunc(s.Tags, names))
 }
 
 // anchor stays within the image, so that a zone along its edge holds a box that is cut off there.
@@ -68,6 +82,9 @@ func (s *Subject) check(points ...point) error {
 	const far = 1e6
 	if _, known := anchors[s.Anchor]; !known {
 		return fmt.Errorf("there is no anchor %q; use bottom, center, top, left or right", s.Anchor)
+	}
+	if len(s.Tags) > 0 && KindOf(*s, "") != program.TagKind {
+		return fmt.Errorf("it names tags, but watches the kind %q; remove one or the other", s.Kind)
 	}
 	if s.Margin < 0 || math.IsNaN(s.Margin) {
 		return fmt.Errorf("the margin cannot be %v", s.Margin)

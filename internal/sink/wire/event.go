@@ -34,6 +34,9 @@ func finishEvent(b []byte, e *pipeline.Event) []byte {
 	if e.Label != "" {
 		b = appendString(append(b, `,"label":`...), e.Label)
 	}
+	if e.Tag.Family != "" {
+		b = appendTagID(b, e.Tag)
+	}
 	b = strconv.AppendInt(append(b, `,"epoch":`...), int64(e.Epoch), 10)
 	b = strconv.AppendUint(append(b, `,"sequence":`...), e.Sequence, 10)
 	return append(e.Time.UTC().AppendFormat(append(b, `,"time":"`...), timeLayout), `"}`...)

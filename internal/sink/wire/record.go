@@ -31,7 +31,10 @@ func AppendRecord(b []byte, r *pipeline.Result) []byte {
 	}
 	b = appendList(append(b, `,"detections":`...), r.Detections, appendDetection)
 	if len(r.Skipped) > 0 {
-		b = appendList(append(b, `,"skipped":`...), r.Skipped, func(b []byte, name *string) []byte { return appendString(b, *name) })
+		b = appendList(append(b, `,"skipped":`...), r.Skipped, appendName)
+	}
+	if len(r.Overflowed) > 0 {
+		b = appendList(append(b, `,"overflowed":`...), r.Overflowed, appendName)
 	}
 	if len(r.Held) > 0 {
 		b = appendList(append(b, `,"held":`...), r.Held, appendDetection)
@@ -44,6 +47,8 @@ func AppendRecord(b []byte, r *pipeline.Result) []byte {
 
 // IsEmpty reports whether a result has neither a detection nor an event.
 func IsEmpty(r *pipeline.Result) bool { return len(r.Detections) == 0 && len(r.Events) == 0 }
+
+func appendName(b []byte, name *string) []byte { return appendString(b, *name) }
 
 // appendOrigin opens an object.
 func appendOrigin(b []byte, r *pipeline.Result) []byte {
@@ -75,10 +80,17 @@ func appendDetection(b []byte, d *kernels.Detection) []byte {
 	if d.Kind == "object" {
 		b = strconv.AppendInt(append(b, `,"class":`...), int64(d.Class), 10)
 	}
+	isTag := d.Tag.Family != ""
+	if isTag {
+		b = appendTagID(b, d.Tag.TagID)
+	}
 	if d.Score != 0 {
 		b = appendFloat(append(b, `,"score":`...), d.Score)
 	}
 	b = appendFloats(append(b, `,"box":`...), d.Box[:]...)
+	if isTag {
+		b = appendTag(b, &d.Tag)
+	}
 	if d.Track != 0 {
 		b = strconv.AppendUint(append(b, `,"track":`...), d.Track, 10)
 		b = appendFloats(append(b, `,"velocity":`...), tenths(d.Velocity[0]), tenths(d.Velocity[1]))

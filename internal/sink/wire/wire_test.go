@@ -78,3 +78,27 @@ func TestEveryFloatGivesValidJSON(t *testing.T) {
 		}
 	})
 }
+
+func TestTags(t *testing.T) {
+	tag := kernels.Tag{TagID: kernels.TagID{Family: "tag36h11"}, Hamming: 1, Margin: 71.26, Corners: [4][2]float32{{0, 9}, {9, 9}, {9, 0}, {0, 0}}}
+	posed := tag
+	posed.ID, posed.HasPose = 3, true
+	posed.Pose = kernels.Pose{Rotation: [9]float32{0, -1, 0, 1, 0, 0, 0, 0, 1}, Translation: [3]float32{0.1, -0.2, 3}, ReprojectionError: 0.25, Ambiguity: 0.5}
+	r := &pipeline.Result{
+		Detections: []kernels.Detection{{Kind: "tag", Tag: tag, Box: [4]float32{0, 0, 9, 9}}, {Kind: "tag", Tag: posed}},
+		Overflowed: []string{"apriltag"},
+		Events:     []pipeline.Event{{Type: "enter", Name: "dock", Track: 2, Kind: "tag", Tag: tag.TagID}},
+	}
+	const reading = `"corners":[[0,9],[9,9],[9,0],[0,0]],"hamming":1,"margin":71.3`
+	const want = `"detections":[{"kind":"tag","family":"tag36h11","id":0,"box":[0,0,9,9],` + reading + `},` +
+		`{"kind":"tag","family":"tag36h11","id":3,"box":[0,0,0,0],` + reading +
+		`,"pose":{"translation":[0.1,-0.2,3],"rotation":[0,-1,0,1,0,0,0,0,1],"reprojection_error":0.25,"ambiguity":0.5}}],` +
+		`"overflowed":["apriltag"],"events":[{"number":0,"type":"enter","zone":"dock","track":2,"kind":"tag","family":"tag36h11","id":0,`
+	line := AppendRecord(nil, r)
+	if !json.Valid(line) || !bytes.Contains(line, []byte(want)) {
+		t.Errorf("got %s", line)
+	}
+	if allocations := testing.AllocsPerRun(5, func() { line = AppendRecord(line[:0], r) }); allocations != 0 {
+		t.Errorf("a record costs %v allocations", allocations)
+	}
+}

@@ -1,5 +1,5 @@
-// Package demo draws a street scene with moving objects, as a camera with a
-// wide-angle lens would see it. Lens and objects are known exactly, so that
+// Package demo draws a street scene with moving objects and tags, as a camera with
+// a wide-angle lens would see it. Lens and objects are known exactly, so that
 // undistortion and detection can be shown, and tested, without a camera.
 package demo
 

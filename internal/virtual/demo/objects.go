@@ -86,7 +86,7 @@ func balloon(x, y float64) color {
 	return alternate(gore, 0xa5122b, 0xfff4d6)
 }
 
-// cart is a warehouse robot with a crate.
+// cart is a warehouse robot with a crate, which has a tag.
 func cart(x, y float64) color {
 	const aspect = 0.25 / 0.17
 	side := math.Abs(x)
@@ -104,6 +104,11 @@ func cart(x, y float64) color {
 			return alternate(lamp, 0xd8fbff, 0x0c2f4d)
 		}
 		return 0x10497a
+	}
+	const tagSide, tagMiddle = 0.84, -0.44
+	switch tag := tagColor(0, x*aspect/tagSide, (y-tagMiddle)/tagSide); {
+	case tag != nothing:
+		return tag
 	case side > 0.8 || y < -0.91 || y > 0.03:
 		return ink
 	}

@@ -14,6 +14,11 @@ const (
 
 // street returns the colour seen in a direction.
 func street(u, v float64) color {
+	for i := range signs {
+		if c := signs[i].seen(u, v); c != nothing {
+			return c
+		}
+	}
 	switch side := math.Abs(u); {
 	case v > groundTop:
 		return pavement(u, v)

@@ -2,8 +2,10 @@ const colors = new Map([["motion", "#00ff66"], ["object", "#ffc400"], ["tag", "#
 const otherColor = "#00d5ff";
 const labelHeight = 17;
 
-function caption({ label, family, id, score, track }) {
-  const parts = [label, family, id, score == null ? null : `${Math.round(100 * score)}%`, track == null ? null : `#${track}`];
+// A tag's distance has no unit, as that is whichever its size has.
+function caption({ label, family, id, pose, score, track }) {
+  const distance = pose && `at ${Number(Math.hypot(...pose.translation).toPrecision(3))}`;
+  const parts = [label, family, id, distance, score == null ? null : `${Math.round(100 * score)}%`, track == null ? null : `#${track}`];
   return parts.filter((part) => part != null).join(" ");
 }
 
