@@ -8,7 +8,9 @@ import (
 	"github.com/zerocam/zerocam/kernels/internal/sampler"
 )
 
-//go:generate ../../../scripts/ptx.sh tags.cu
+// With no fused multiply-add, the floats are those of the CPU twin on amd64.
+//
+//go:generate ../../../scripts/ptx.sh tags.cu -ffp-contract=off
 //go:embed tags.ptx
 var ptx string
 

@@ -1,8 +1,3 @@
-// With no fused multiply-add, the floats are those of the CPU twin on amd64.
-#ifdef __clang__
-#pragma clang fp contract(off)
-#endif
-
 #include "components.cuh"
 #include "decode.cuh"
 #include "fit.cuh"
