@@ -160,11 +160,11 @@ func labelsAndCorners(t *testing.T, _ *rig, b *tab) {
 		context.fillText = (text) => calls.push(text);
 		drawDetections(context, {width: 100, height: 50, detections: [
 			{kind: "object", label: "person", class: 0, score: 0.91, box: [12.5, 20, 60, 10], track: 0},
-			{kind: "tag", family: "tag36h11", id: 0, box: [0, 0, 9, 9], corners: [[0, 9], [9, 8], [9, 0], [1, 0]]},
+			{kind: "tag", family: "tag36h11", id: 0, box: [0, 0, 9, 9], corners: [[0, 9], [9, 8], [9, 0], [1, 0]], pose: {translation: [0, 3, 4.001]}},
 		]}, 200, 100);
 		return calls.join(" ");
 	})`)
-	if want := "25,40 145,40 145,60 25,60 person 91% #0 1,19 19,17 19,1 3,1 tag36h11 0"; got != want {
+	if want := "25,40 145,40 145,60 25,60 person 91% #0 1,19 19,17 19,1 3,1 tag36h11 0 at 5"; got != want {
 		t.Errorf("drew %s\nwant %s", got, want)
 	}
 }
