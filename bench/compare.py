@@ -2,7 +2,8 @@
 
 A step that fails is named, and the others go on; the exit status is then 1. A missed target is no
 failure. The peers need OpenCV for this Python; torch also PyTorch, and npp also g++ and the CUDA
-toolkit, which is looked for in CUDA_HOME, around nvcc and in /usr/local/cuda.
+toolkit, which is looked for in CUDA_HOME, around nvcc and in /usr/local/cuda. The step tags needs
+gcc, and libapriltag with its headers, installed or in the folder peers.
 """
 
 import argparse
@@ -17,7 +18,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-from figures import SIZES, Figures, Json
+from figures import DECIMATIONS, SIZES, TAG_SIZES, Figures, Json
 from targets import tables
 
 STEPS = [
@@ -30,6 +31,7 @@ STEPS = [
     "startup",
     "cpu",
     "opencv",
+    "tags",
     "paced",
 ]
 PEERS = Path(__file__).resolve().parent / "peers"
@@ -77,7 +79,11 @@ class Comparison:
 
     def __init__(self, args: argparse.Namespace, scratch: Path) -> None:
         self.args, self.scratch = args, scratch
-        self.data: Json = {"zerocam": {}, "peers": {size: {} for size in SIZES}, "failures": []}
+        self.data: Json = {
+            "zerocam": {},
+            "peers": {size: {} for size in SIZES | TAG_SIZES},
+            "failures": [],
+        }
 
     def latency(self) -> None:
         for size in SIZES:
@@ -121,6 +127,26 @@ class Comparison:
     def opencv(self) -> None:
         self._peer(sys.executable, PEERS / "opencv_remap.py")
 
+    def tags(self) -> None:
+        program = self.scratch / "apriltag"
+        flags = f"-I{PEERS}", f"-L{PEERS}", f"-Wl,-rpath,{PEERS}", "-l:libapriltag.so.3"
+        output_of("gcc", "-O2", PEERS / "apriltag.c", "-o", program, *flags)
+        for size, (width, height) in TAG_SIZES.items():
+            frames = self.scratch / f"tags_{size}.raw"
+            for decimate in DECIMATIONS:
+                scene = f"--picture={self.args.picture}", f"--decimate={decimate}"
+                gpu = "--work=apriltag,remap+apriltag", "--frames=300"
+                cpu = "--work=apriltag", "--frames=12", "--threads=1", f"--save-frames={frames}"
+                self._bench(f"tags_{decimate}", size, *scene, *gpu)
+                self._bench(f"cpu_tags_{decimate}", size, *scene, *cpu, backend="cpu")
+            peer = sys.executable, PEERS / "apriltag_peer.py", self.args.zerocam, program
+            for line in output_of(*peer, frames, width, height, *DECIMATIONS).splitlines():
+                result = json.loads(line)
+                name = result.pop("name")
+                self.data["peers"][size][name] = result
+                if not result["agrees"]:
+                    self._fail(f"{name} at {size} differs from zerocam: {result['comparison']}")
+
     def paced(self) -> None:
         flags = "--work=remap+motion", "--fps=60"
         self._bench("paced", "1080p", *flags, seconds=self.args.paced_seconds)
@@ -132,7 +158,7 @@ class Comparison:
     def _bench(
         self, name: str, size: str, *flags: str, backend: str = "cuda", seconds: float = 0
     ) -> None:
-        width, height = SIZES[size]
+        width, height = (SIZES | TAG_SIZES)[size]
         words = ["bench", f"--backend={backend}", f"--width={width}", f"--height={height}", *flags]
         words += [f"--seconds={seconds:g}"] if seconds else []
         try:
@@ -145,6 +171,8 @@ class Comparison:
         for case in report.get("cases", []):
             if "motion" in case["name"] and not case["detections_per_frame"]:
                 self._fail(f"{report['command']}: {case['name']} found no boxes")
+            if "apriltag" in case["name"] and (count := case["detections_per_frame"]) != 12:
+                self._fail(f"{report['command']}: {case['name']} found {count} tags of 12")
 
     def _peer(self, *command: object) -> None:
         for size, (width, height) in SIZES.items():
@@ -180,6 +208,8 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--zerocam", default="zerocam", help="the executable (default on PATH)")
     parser.add_argument("--output", type=Path, default=Path("bench.json"), help="for the figures")
     parser.add_argument("--paced-seconds", type=float, default=60, help="the paced step's length")
+    photo = Path(os.environ.get("ZEROCAM_TESTDATA", "../shared/data"), "photos/astronaut.png")
+    parser.add_argument("--picture", default=photo, help="behind the tags (default %(default)s)")
     args = parser.parse_args()
     if unknown := [name for name in args.steps if name not in STEPS]:
         parser.error(f"there is no step {', '.join(unknown)}")

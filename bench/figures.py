@@ -7,6 +7,8 @@ from typing import Any, Self
 Json = dict[str, Any]
 
 SIZES = {"1080p": (1920, 1080), "4K": (3840, 2160)}
+TAG_SIZES = {"720p": (1280, 720), "1080p": (1920, 1080)}
+DECIMATIONS = 1, 2
 
 
 class Figures:

@@ -3,8 +3,9 @@
 import argparse
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
+from itertools import product
 
-from figures import SIZES, Figures
+from figures import DECIMATIONS, SIZES, TAG_SIZES, Figures
 
 # What was measured, and the verdict.
 Outcome = tuple[str, str]
@@ -78,6 +79,18 @@ def cpu_lead(threads: str, figures: Figures) -> Outcome:
     return text, verdict(ratio >= 2) if peer["version"].startswith("4.") else "for comparison"
 
 
+def tags(run: str, size: str, decimate: int, least: float, figures: Figures) -> Outcome:
+    theirs = figures.peer(f"libapriltag_{decimate}", size)["p50_us"]
+    ours = figures.case(f"{run}_{decimate}", size, "apriltag")["p50_us"]
+    text = f"{theirs / ours:.2f}x as fast ({ours:.0f} µs; libapriltag {theirs:.0f} µs)"
+    return text, verdict(theirs / ours >= least)
+
+
+def tags_aim(decimate: int, figures: Figures) -> Outcome:
+    time = figures.case(f"tags_{decimate}", "720p", "apriltag")["p50_us"]
+    return f"{time:.0f} µs", verdict(time <= 400)
+
+
 def targets() -> Iterator[tuple[str, str, Judge]]:
     for size, most in ("1080p", 1.25), ("4K", 1.12):
         work = f"RGB on the GPU, {size}"
@@ -111,6 +124,14 @@ def targets() -> Iterator[tuple[str, str, Judge]]:
     for threads, label in ("one", "one thread"), ("all", "all threads"):
         yield f"CPU remap, 1080p, {label}", "2x OpenCV 4", partial(cpu_lead, threads)
 
+    for size, decimate in product(TAG_SIZES, DECIMATIONS):
+        work = f"A dozen tags, {size}, decimate {decimate}"
+        yield f"{work}, GPU", "10x libapriltag", partial(tags, "tags", size, decimate, 10)
+        if size == "720p":
+            yield f"{work}, GPU", "aim: ≤ 400 µs", partial(tags_aim, decimate)
+        judge = partial(tags, "cpu_tags", size, decimate, 1 / 1.5)
+        yield f"{work}, one thread", "≤ 1.5x libapriltag's time", judge
+
 
 def target_rows(figures: Figures) -> Iterator[tuple[str, ...]]:
     for work, target, judge in targets():
@@ -121,17 +142,23 @@ def target_rows(figures: Figures) -> Iterator[tuple[str, ...]]:
 
 
 def time_rows(figures: Figures) -> Iterator[tuple[str, ...]]:
-    for size in SIZES:
-        for run in "latency", "pinned", "copy", "cpu_one", "cpu_all":
+    tag_runs = {
+        f"{run}_{n}": f", decimate {n}" for run in ("tags", "cpu_tags") for n in DECIMATIONS
+    }
+    for size in TAG_SIZES | SIZES:
+        for run in "latency", "pinned", "copy", "cpu_one", "cpu_all", *tag_runs:
             report = figures.runs.get(run, {}).get(size, {})
             if run == "latency" and report:
                 yield size, "F", report["gpu"], f"{report['floor_us']:.1f}", "", ""
             for case in report.get("cases", []):
                 how = f"threads: {report['threads']}" if run.startswith("cpu") else case["route"]
                 times = f"{case['p50_us']:.1f}", f"{case['p99_us']:.1f}"
-                yield size, f"zerocam {case['name']}", how, *times, ""
-        for name, peer in figures.peers[size].items():
-            same = f"{peer['psnr_db']:.1f} dB, at most {peer['worst_levels']} levels"
+                yield size, f"zerocam {case['name']}", how + tag_runs.get(run, ""), *times, ""
+        for name, peer in figures.peers.get(size, {}).items():
+            same = (
+                peer.get("comparison")
+                or f"{peer['psnr_db']:.1f} dB, at most {peer['worst_levels']} levels"
+            )
             same += "" if peer["agrees"] else ": DIFFERS"
             yield size, name, peer["version"], f"{peer['p50_us']:.1f}", "", same
 
@@ -141,7 +168,7 @@ def markdown(header: tuple[str, ...], rows: Iterable[tuple[str, ...]]) -> str:
 
 
 def tables(figures: Figures) -> str:
-    header = "Frame", "Program", "With", "p50 (µs)", "p99 (µs)", "Against zerocam's RGB"
+    header = "Frame", "Program", "With", "p50 (µs)", "p99 (µs)", "Against zerocam's output"
     times = markdown(header, time_rows(figures))
     return times + "\n" + markdown(("Work", "Target", "Measured", "Verdict"), target_rows(figures))
 

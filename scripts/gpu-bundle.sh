@@ -27,9 +27,14 @@ done
 cp "$samples/vtest.avi" "$samples/left_intrinsics.yml" "$samples"/left[01][0-9].jpg "$bundle/data"
 cp scripts/gpu-check.sh "$bundle/check.sh"
 cp -R bench/*.py bench/peers "$bundle"
+apriltag=$(gcc -print-file-name=libapriltag.so.3 2>/dev/null || true)
+if [ -f "$apriltag" ] && [ -d /usr/include/apriltag ] && [ "$(go env GOARCH)" = "$(go env GOHOSTARCH)" ]; then
+	cp -RL /usr/include/apriltag "$apriltag" "$bundle/peers"
+	cp internal/tagfamily/NOTICE "$bundle/peers/apriltag"
+fi
 if [ -d "$shared" ]; then
 	mkdir "$bundle/shared"
-	cp -R --no-preserve=mode "$shared/models" "$shared/photos" "$bundle/shared"
+	cp -R --no-preserve=mode "$shared/models" "$shared/photos" "$shared/tags" "$bundle/shared"
 fi
 
 # The binaries share most of their code, which a large dictionary finds.

@@ -58,8 +58,8 @@ run_step() {
 	doctor) ./zerocam doctor ;;
 	tests) in_each_package ./test -test.v -test.run "${TESTS:-}" -test.skip Walkers ;;
 	memcheck) sanitize memcheck ;;
-	# It is slow for each launch, and these repeat one kernel thousands of times.
-	racecheck) sanitize racecheck '|Belongs|Apart|Change|Allocate' ;;
+	# It is slow for each launch, and these repeat one kernel thousands of times, or fill its buffers.
+	racecheck) sanitize racecheck '|Belongs|Apart|Change|Allocate|FramesAt4K' ;;
 	profiler)
 		ncu --clock-control none --metrics gpu__time_duration.sum --print-summary per-kernel \
 			./zerocam run --backend cuda --realtime=false --frames 5 &&

@@ -19,6 +19,7 @@ func newBenchCommand() *cobra.Command {
 		Short: "Time the pipeline against one DMA of the frame",
 		Example: `  zerocam bench --work remap,remap+motion --width 3840 --height 2160
   zerocam bench --work remap+motion --fps 60 --seconds 10 --cameras 1,64
+  zerocam bench --work apriltag --picture photo.jpg --decimate 1
   zerocam bench --startup`,
 		Args: cobra.NoArgs,
 		RunE: func(c *cobra.Command, _ []string) error {
@@ -50,12 +51,14 @@ func newBenchCommand() *cobra.Command {
 	flags.StringVar((*string)(&options.Wait), "wait", "spin", "how the cameras wait for the GPU: spin or block")
 	flags.BoolVar(&options.PlainLaunches, "plain-launches", false, "launch kernels one by one, not as a CUDA graph")
 	flags.StringVar(&options.Picture, "picture", "", "fill the frames with this PNG or JPEG `FILE`, in place of the demo scene")
+	flags.StringVar(&options.SaveFrames, "save-frames", "", "write the frames to this `FILE` as raw YUYV, to time other programs on")
+	flags.IntVar(&options.Decimate, "decimate", 2, "apriltag seeks outlines in one pixel of `N` each way")
 	flags.StringVar(&options.Objects.Model, "model", "", "time object detection with this ONNX `FILE`, in place of the other work")
 	flags.StringVar(&options.Objects.Layout, "layout", "auto", "the model's layout, such as yolov8 or yolox")
 	flags.StringVar(&options.Objects.Engine, "engine", "auto", "what runs the model: auto, cuda or onnxruntime")
 	flags.BoolVar(&asJSON, "json", false, "print JSON")
 	command.MarkFlagsMutuallyExclusive("frames", "seconds")
-	for _, flag := range []string{"work", "cameras", "fps", "frames", "seconds", "plain-launches", "model"} {
+	for _, flag := range []string{"work", "cameras", "fps", "frames", "seconds", "plain-launches", "model", "save-frames", "decimate"} {
 		command.MarkFlagsMutuallyExclusive("startup", flag)
 	}
 	return command

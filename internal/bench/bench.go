@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"runtime"
+	"slices"
 
 	"github.com/zerocam/zerocam/internal/fault"
 	"github.com/zerocam/zerocam/internal/pixfmt"
@@ -23,7 +24,7 @@ type bench struct {
 	frames [ringSize][]byte
 }
 
-func newBench(options Options) (*bench, error) {
+func newBench(options Options, tags bool) (*bench, error) {
 	layout, err := pixfmt.NewLayout(pixfmt.YUYV, options.Width, options.Height)
 	if err != nil {
 		return nil, fault.Input(err)
@@ -32,7 +33,7 @@ func newBench(options Options) (*bench, error) {
 		return nil, fault.Input(err)
 	}
 	b := &bench{Options: options, layout: layout}
-	b.frames, err = drawFrames(layout, options.Picture)
+	b.frames, err = drawFrames(layout, options.Picture, tags)
 	return b, err
 }
 
@@ -43,9 +44,14 @@ func Run(ctx context.Context, options Options) (Report, error) {
 	if err != nil {
 		return Report{}, fault.Input(err)
 	}
-	b, err := newBench(options)
+	b, err := newBench(options, slices.ContainsFunc(works, func(w work) bool { return w.tags }))
 	if err != nil {
 		return Report{}, err
+	}
+	if options.SaveFrames != "" {
+		if err := b.saveFrames(options.SaveFrames); err != nil {
+			return Report{}, fault.Inputf("--save-frames: %w", err)
+		}
 	}
 	if options.Threads > 0 {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(options.Threads))

@@ -2,6 +2,8 @@ package bench
 
 import (
 	"math"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -87,6 +89,21 @@ func TestAModelIsTimedOnAPicture(t *testing.T) {
 	})
 }
 
+func TestADozenTagsAreTimedOnAPicture(t *testing.T) {
+	options := small(false)
+	options.Width, options.Height, options.Frames, options.Decimate = 640, 360, 4, 1
+	options.Work, options.Picture = []string{"apriltag", "remap+apriltag"}, testenv.SharedFile(t, "photos/coffee.png")
+	options.SaveFrames = filepath.Join(t.TempDir(), "frames.raw")
+	report, err := Run(t.Context(), options)
+	testenv.Must(t, err)
+	if len(report.Cases) != 2 || report.Cases[0].Detections != 12 || report.Cases[1].Detections != 12 {
+		t.Errorf("the report is %+v", report)
+	}
+	if saved, err := os.ReadFile(options.SaveFrames); len(saved) != ringSize*640*360*2 {
+		t.Errorf("%d bytes were saved: %v", len(saved), err)
+	}
+}
+
 func TestPercentilesAreNearestRanks(t *testing.T) {
 	times := []time.Duration{50_000, 15_000, 40_000, 20_000, 35_000}
 	for percent, want := range map[int]float64{5: 15, 30: 20, 40: 20, 50: 35, 99: 50} {
@@ -109,6 +126,8 @@ func TestBadOptionsAreRefused(t *testing.T) {
 		func(o *Options) { o.Seconds = -1 },
 		func(o *Options) { o.Threads = -1 },
 		func(o *Options) { o.GPU = 1 },
+		func(o *Options) { o.Decimate = 9 },
+		func(o *Options) { o.SaveFrames = t.TempDir() },
 		func(o *Options) { o.Wait = "nap" },
 	} {
 		options := small(false)

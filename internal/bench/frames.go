@@ -2,16 +2,18 @@ package bench
 
 import (
 	"os"
+	"slices"
 
 	"github.com/zerocam/zerocam/internal/fault"
 	"github.com/zerocam/zerocam/internal/imagefile"
 	"github.com/zerocam/zerocam/internal/pixfmt"
+	"github.com/zerocam/zerocam/internal/tagfamily"
 	"github.com/zerocam/zerocam/internal/virtual/demo"
 )
 
 // drawFrames returns a different frame for each slot of a ring.
-func drawFrames(layout pixfmt.Layout, picture string) (frames [ringSize][]byte, err error) {
-	draw, err := newPainter(layout, picture)
+func drawFrames(layout pixfmt.Layout, picture string, tags bool) (frames [ringSize][]byte, err error) {
+	draw, err := newPainter(layout, picture, tags)
 	if err != nil {
 		return frames, err
 	}
@@ -22,8 +24,14 @@ func drawFrames(layout pixfmt.Layout, picture string) (frames [ringSize][]byte, 
 	return frames, nil
 }
 
-// newPainter returns what draws frame n of the ring: the demo scene, or else a picture.
-func newPainter(layout pixfmt.Layout, picture string) (func(n uint64, buffers [][]byte), error) {
+// saveFrames writes the ring as a raw file, which a camera can replay.
+func (b *bench) saveFrames(path string) error {
+	return os.WriteFile(path, slices.Concat(b.frames[:]...), 0o666)
+}
+
+// newPainter returns what draws frame n of the ring: the demo scene, which has its own
+// tags, or else a picture.
+func newPainter(layout pixfmt.Layout, picture string, tags bool) (func(n uint64, buffers [][]byte), error) {
 	if picture == "" {
 		scene := demo.New(layout)
 		return func(n uint64, buffers [][]byte) { scene.Draw(10*n, buffers) }, nil
@@ -41,6 +49,10 @@ func newPainter(layout pixfmt.Layout, picture string) (func(n uint64, buffers []
 	if err != nil {
 		return nil, fault.Inputf("%s: %w", picture, err)
 	}
+	family, err := tagfamily.Lookup(tagfamily.Default)
+	if err != nil {
+		return nil, err
+	}
 	// The picture is repeated to fill the frame, and moves from one frame to the next.
 	return func(n uint64, buffers [][]byte) {
 		width, height := img.Bounds().Dx(), img.Bounds().Dy()
@@ -50,6 +62,9 @@ func newPainter(layout pixfmt.Layout, picture string) (func(n uint64, buffers []
 			for i := range 3 * layout.Width {
 				rgb[3*y*layout.Width+i] = row[(i+3*16*int(n))%len(row)]
 			}
+		}
+		if tags {
+			drawTags(layout, family, n, rgb)
 		}
 		pixfmt.Encode(layout, buffers, rgb)
 	}, nil

@@ -15,7 +15,7 @@ import (
 type Options struct {
 	Width, Height int
 	// Work names kinds of work. The default is those that detect objects if there
-	// is a model, and else the others.
+	// is a model, and else those of remap and motion.
 	Work []string
 	// Cameras holds the numbers of cameras that each kind is run with.
 	Cameras []int
@@ -34,7 +34,11 @@ type Options struct {
 	Threads int
 	// Picture is a PNG or JPEG file to fill the frames with, in place of the demo scene.
 	Picture string
-	Objects kernels.ObjectsOptions
+	// SaveFrames is a file to write the frames to.
+	SaveFrames string
+	// Decimate is that of the stage apriltag.
+	Decimate int
+	Objects  kernels.ObjectsOptions
 }
 
 func (o Options) check() (err error) {
@@ -46,6 +50,7 @@ func (o Options) check() (err error) {
 	within("frames", float64(o.Frames), 1, 10_000_000)
 	within("seconds", o.Seconds, 0, 3600)
 	within("threads", float64(o.Threads), 0, 1024)
+	within("decimate", float64(o.Decimate), 0, 8)
 	within("gpu", float64(o.GPU), 0, 255)
 	if o.FPS != 0 {
 		within("fps", o.FPS, 1, 10_000)

@@ -42,7 +42,7 @@ type Startup struct {
 // remap and motion. A first run warms the caches and gives the memory. This
 // process leaves the GPU alone, as an open context would shorten the driver's start.
 func Start(ctx context.Context, options Options, executable string) (_ Startup, err error) {
-	b, err := newBench(options)
+	b, err := newBench(options, false)
 	if err != nil {
 		return Startup{}, err
 	}
@@ -89,7 +89,7 @@ func (b *bench) writeConfig(dir string) (path string, err error) {
 		"sinks": []keys{{"jsonl": keys{"path": "-"}}},
 	})
 	path = filepath.Join(dir, "zerocam.yaml")
-	return path, errors.Join(err, os.WriteFile(source, slices.Concat(b.frames[:]...), 0o600), os.WriteFile(path, text, 0o600))
+	return path, errors.Join(err, b.saveFrames(source), os.WriteFile(path, text, 0o600))
 }
 
 // runDaemon reads some records, and then stops the daemon.

@@ -12,8 +12,8 @@ import (
 
 // work is what is done with each frame.
 type work struct {
-	name                           string
-	remap, motion, objects, pixels bool
+	name                                 string
+	remap, motion, objects, tags, pixels bool
 }
 
 var works = []work{
@@ -23,6 +23,8 @@ var works = []work{
 	{name: "motion", motion: true},
 	{name: "objects", objects: true},
 	{name: "remap+objects", remap: true, objects: true},
+	{name: "apriltag", tags: true},
+	{name: "remap+apriltag", remap: true, tags: true},
 }
 
 // WorkNames lists the values of [Options.Work].
@@ -37,7 +39,7 @@ func WorkNames() string {
 func (o Options) works() (chosen []work, err error) {
 	hasModel := o.Objects.Model != ""
 	if len(o.Work) == 0 {
-		return slices.DeleteFunc(slices.Clone(works), func(w work) bool { return w.objects != hasModel }), nil
+		return slices.DeleteFunc(slices.Clone(works), func(w work) bool { return w.tags || w.objects != hasModel }), nil
 	}
 	for _, name := range o.Work {
 		i := slices.IndexFunc(works, func(w work) bool { return w.name == name })
@@ -56,7 +58,8 @@ func (b *bench) stages(w work) (stages []kernels.Stage, err error) {
 	add := func(stage kernels.Stage, stageErr error) {
 		stages, err = append(stages, stage), errors.Join(err, stageErr)
 	}
-	if lens := demo.LensFor(b.Width, b.Height); w.remap {
+	lens := demo.LensFor(b.Width, b.Height)
+	if w.remap {
 		add(kernels.Remap(kernels.RemapOptions{
 			Lens: &kernels.Lens{FX: lens.FX, FY: lens.FY, CX: lens.CX, CY: lens.CY, Distortion: lens.Distortion[:]},
 		}))
@@ -66,6 +69,13 @@ func (b *bench) stages(w work) (stages []kernels.Stage, err error) {
 	}
 	if w.objects {
 		add(kernels.Objects(b.Objects))
+	}
+	if w.tags {
+		options := kernels.AprilTagOptions{Decimate: b.Decimate, Size: 1}
+		if !w.remap {
+			options.Lens = &kernels.Lens{FX: lens.FX, FY: lens.FY, CX: lens.CX, CY: lens.CY}
+		}
+		add(kernels.AprilTag(options))
 	}
 	return stages, err
 }

@@ -30,6 +30,10 @@ type Tag struct {
 	tagscene.Pose
 }
 
+func (t Tag) String() string {
+	return fmt.Sprintf("%s %d at %.0f, hamming %d, margin %.1f", t.Family, t.ID, t.Corners, t.Hamming, t.Margin)
+}
+
 // Scene is an image and what is known of it.
 type Scene struct {
 	Name   string
