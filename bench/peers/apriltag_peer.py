@@ -17,7 +17,7 @@ from prepare import FOCAL_LENGTH, RING
 
 Json = dict[str, Any]
 
-ROUNDS = 3  # through the ring, after one that is not timed
+ROUNDS = 2  # through the ring, after one that is not timed
 MOST_PIXELS, MOST_SHARE = 1, 0.02
 
 
