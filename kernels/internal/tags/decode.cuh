@@ -86,10 +86,15 @@ DEVICE void decode(const Tags &t, const Quad &quad, int family) {
   Light threshold = {(lights[0].mean + lights[1].mean) / 2, (lights[0].slope + lights[1].slope) * 0.5f};
   if (has_border) depths[n] = least((threshold.at(inner) - inner_value) * towards_white, (outer_value - threshold.at(outer)) * towards_white);
   if (has_bit) grid[place] = value - threshold.at(cell);
-  sync_block();
-  if (has_bit) sharp[place] = grid[place] + 0.25f * (4 * grid[place] - grid[place - 1] - grid[place + 1] - grid[place - grid_side] - grid[place + grid_side]);
-  sync_block();
-  int nearest = look_up(t, f, sharp);
+  int nearest = most_bits << 20;
+#pragma unroll 1
+  for (float sharpening = 0.25f; sharpening <= 1 && nearest >> 20 > f.max_errors; sharpening *= 4) {
+    sync_block();
+    const float *own = grid + place;
+    if (has_bit) sharp[place] = *own + sharpening * (4 * *own - own[-1] - own[1] - own[-grid_side] - own[grid_side]);
+    sync_block();
+    nearest = look_up(t, f, sharp);
+  }
   if (n > 0 || nearest >> 20 > f.max_errors) return;
 
   int slot = atomic_add(&t.totals->readings, 1);

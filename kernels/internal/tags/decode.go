@@ -4,8 +4,9 @@ import "math/bits"
 
 // decode.cuh is the twin of this file.
 
-// sharpening is how much of the Laplacian is added to the cells, against blur.
-const sharpening = 0.25
+// sharpenings are how much of the Laplacian is added to the cells, against blur. The
+// second is tried if the first gives no code.
+var sharpenings = [...]float32{0.25, 1}
 
 // borderCell returns the nth cell around the square, just inside or outside its
 // edge, from the square's middle.
@@ -62,11 +63,16 @@ func (t *twin) decode(q *quad, f *family) (r reading, matches bool) {
 		cell := vector{float32(place%gridSide) - gridRim + 0.5 - float32(width)/2, float32(place/gridSide) - gridRim + 0.5 - float32(width)/2}
 		grid[place] = sample(cell) - threshold.at(cell)
 	}
-	for _, i := range places {
-		sharp[i] = grid[i] + sharpening*(4*grid[i]-grid[i-1]-grid[i+1]-grid[i-gridSide]-grid[i+gridSide])
-	}
 	turn := 0
-	if r.hamming, r.id, turn = t.lookUp(f, &sharp); r.hamming > f.maxErrors {
+	for _, sharpening := range sharpenings {
+		for _, i := range places {
+			sharp[i] = grid[i] + sharpening*(4*grid[i]-grid[i-1]-grid[i+1]-grid[i-gridSide]-grid[i+gridSide])
+		}
+		if r.hamming, r.id, turn = t.lookUp(f, &sharp); r.hamming <= f.maxErrors {
+			break
+		}
+	}
+	if r.hamming > f.maxErrors {
 		return r, false
 	}
 	for i := range r.corners {

@@ -67,9 +67,7 @@ func (c *compass) bin(p point) int {
 }
 
 // isCompact compares an outline's length with its box's, which for a convex one is the same.
-func isCompact(count, width, height int) bool { return float32(count) <= Compact*float32(width+height) }
-
-var Compact, Rough, Rough0 float32 = 2, 0.1, 1.5
+func isCompact(count, width, height int) bool { return count <= 2*(width+height) }
 
 // fitQuad returns corners at full resolution.
 func fitQuad(p *params, points []point) (q quad, found bool) {
@@ -159,7 +157,7 @@ func (r *ring) cost(from, to int) float32 {
 		return unfit
 	}
 	s := m.spread()
-	if limit := Rough0 + Rough*sqrt(12*(s.xx+s.yy)); s.across() > limit*limit {
+	if limit := 1.5 + 0.1*sqrt(12*(s.xx+s.yy)); s.across() > limit*limit {
 		return unfit
 	}
 	return max(s.across(), 0) * float32(m.n)

@@ -23,12 +23,22 @@ func newJudge(families []Wanted) *judge {
 	return j
 }
 
-// believes asks for a cleaner look, the likelier a match is to be chance.
+// demands ask for a cleaner look, the likelier a match is to be chance. They part the
+// readings of rendered tags from those in OpenCV's sample pictures and videos.
+var demands = []struct{ evidence, contrast, weakestBorder, weakestBit float32 }{
+	{20, 0, -unfit, -unfit},
+	{12, 8, -0.5, -unfit},
+	{6, 15, 0.05, -0.5},
+	{-unfit, 20, 0.2, 0},
+}
+
 func (j *judge) believes(r *reading) bool {
-	if r.margin < j.families[r.family].MinMargin {
-		return false
+	for _, d := range demands {
+		if j.evidence[r.family][r.hamming] >= d.evidence {
+			return r.margin >= j.families[r.family].MinMargin && r.contrast > d.contrast && r.weakestBorder > d.weakestBorder && r.weakestBit > d.weakestBit
+		}
 	}
-	return true
+	return false
 }
 
 // choose keeps the likeliest of the readings of one thing, and orders the tags by

@@ -13,20 +13,19 @@ struct Trend {
   DEVICE void add(Trend o) { n += o.n, t += o.t, offset += o.offset, tt += o.tt, both += o.both; }
 };
 
-DEVICE bool probe(const Tags &t, Vector place, Vector normal, float &offset) {
-  int steps = 2 * (t.decimate + 1);
-  float recent[4] = {}, sum = 0, weight = 0;
+DEVICE float probe(const Tags &t, Vector place, Vector normal, float &offset) {
+  int steps = 2 * (t.decimate + 1) + 1;
+  float before = 0, last = 0, sum = 0, weight = 0;
 #pragma unroll 1
-  for (int first = -steps - 2; first <= steps + 2; first += 4)
+  for (int first = -steps; first <= steps; first += 4)
 #pragma unroll
-    for (int k = 0; k < 4; k++) {
-      int i = first + k;
-      float v = luma_at(t, place + normal * (i / 2.f)), rise = v - recent[k];
-      rise = i >= 2 - steps && i <= steps + 2 && rise > 0 ? rise : 0;
-      sum += rise * rise * (i - 2), weight += rise * rise, recent[k] = v;
+    for (int i = first; i < first + 4; i++) {
+      float v = luma_at(t, place + normal * (i / 2.f)), rise = v - before;
+      rise = i >= 2 - steps && i <= steps && rise > 0 ? rise : 0;
+      sum += rise * rise * (i - 1), weight += rise * rise, before = last, last = v;
     }
   offset = sum / (2 * weight);
-  return weight > 0;
+  return weight;
 }
 
 DEVICE void refine(const Tags &t, Quad &quad, int inside) {
@@ -39,8 +38,9 @@ DEVICE void refine(const Tags &t, Quad &quad, int inside) {
   int rounds = 1 + (int)within(size / 64, most_rounds - 1);
   Trend s = {};
   for (int round = 0; round < rounds; round++) {
-    float at = ((float)(lane * rounds + round + 1) / (probes_per_side * rounds + 1) - 0.5f) * most(size - 2, size / 2), offset;
-    if (probe(t, middle + along * at, normal, offset)) s.add({1, at, offset, at * at, at * offset});
+    float at = ((float)(lane * rounds + round + 1) / (probes_per_side * rounds + 1) - 0.5f) * most(size - 1, size / 2), offset;
+    float w = probe(t, middle + along * at, normal, offset);
+    if (w > 0) s.add({w, w * at, w * offset, w * at * at, w * at * offset});
   }
   trends[threadIdx.x] = s;
   sync_block();

@@ -6,22 +6,21 @@ package tags
 const probesPerSide, mostRounds = 16, 4
 
 // probe finds the edge near a place: the middle of the rise along a normal, in steps
-// of half a pixel.
-func (t *twin) probe(place, normal vector) (offset float32, found bool) {
-	steps := 2 * int(t.decimate+1)
-	var recent [4]float32
-	var sum, weight float32
-	for i := -steps - 2; i <= steps+2; i++ {
+// of half a pixel. A steeper rise has more weight.
+func (t *twin) probe(place, normal vector) (offset, weight float32) {
+	steps := 2*int(t.decimate+1) + 1
+	var before, last, sum float32
+	for i := -steps; i <= steps; i++ {
 		v := t.picture.at(place.plus(normal.times(float32(i) / 2)))
-		if rise := v - recent[0]; i >= 2-steps && rise > 0 {
-			sum, weight = sum+rise*rise*float32(i-2), weight+rise*rise
+		if rise := v - before; i >= 2-steps && rise > 0 {
+			sum, weight = sum+rise*rise*float32(i-1), weight+rise*rise
 		}
-		recent = [4]float32{recent[1], recent[2], recent[3], v}
+		before, last = last, v
 	}
-	return sum / (2 * weight), weight > 0
+	return sum / (2 * weight), weight
 }
 
-// trend sums up the probes of a side: their places along it, and their offsets.
+// trend sums up the weighted probes of a side: their places along it, and their offsets.
 type trend struct{ n, t, offset, tt, both float32 }
 
 func (s trend) plus(o trend) trend {
@@ -41,9 +40,9 @@ func (t *twin) refine(q *quad, inside int32) {
 		for lane := range probesPerSide {
 			var own trend
 			for round := range rounds {
-				at := (float32(lane*rounds+round+1)/float32(probesPerSide*rounds+1) - 0.5) * max(length-Inset, length/2)
-				if offset, found := t.probe(middle.plus(along.times(at)), normal); found {
-					own = own.plus(trend{1, at, offset, at * at, at * offset})
+				at := (float32(lane*rounds+round+1)/float32(probesPerSide*rounds+1) - 0.5) * max(length-1, length/2)
+				if offset, w := t.probe(middle.plus(along.times(at)), normal); w > 0 {
+					own = own.plus(trend{w, w * at, w * offset, w * at * at, w * at * offset})
 				}
 			}
 			s = s.plus(own)
@@ -56,5 +55,3 @@ func (t *twin) refine(q *quad, inside int32) {
 		*q = refined
 	}
 }
-
-var Inset float32 = 2
