@@ -29,7 +29,7 @@ var demands = []struct{ evidence, contrast, weakestBorder, weakestBit float32 }{
 	{20, 0, -unfit, -unfit},
 	{12, 8, -0.5, -unfit},
 	{6, 15, 0.05, -0.5},
-	{-unfit, 20, 0.2, 0},
+	{-unfit, 20, 0.2, -0.1},
 }
 
 func (j *judge) believes(r *reading) bool {

@@ -13,8 +13,7 @@ struct Trend {
   DEVICE void add(Trend o) { n += o.n, t += o.t, offset += o.offset, tt += o.tt, both += o.both; }
 };
 
-DEVICE float probe(const Tags &t, Vector place, Vector normal, float &offset) {
-  int steps = 2 * (t.decimate + 1) + 1;
+DEVICE float probe(const Tags &t, Vector place, Vector normal, int steps, float &offset) {
   float before = 0, last = 0, sum = 0, weight = 0;
 #pragma unroll 1
   for (int first = -steps; first <= steps; first += 4)
@@ -36,10 +35,12 @@ DEVICE void refine(const Tags &t, Quad &quad, int inside) {
   float size = length(side);
   Vector middle = start + side * 0.5f, along = side * (1 / size), normal = Vector{along.y, -along.x} * (3 - 2 * inside);
   int rounds = 1 + (int)within(size / 64, most_rounds - 1);
+  float depth = cross(quad.at[2] - quad.at[0], quad.at[3] - quad.at[1]) / (2 * size);
+  int steps = most(1 + (int)within(depth / 4, 2 * t.decimate + 2), t.decimate + 2);
   Trend s = {};
   for (int round = 0; round < rounds; round++) {
     float at = ((float)(lane * rounds + round + 1) / (probes_per_side * rounds + 1) - 0.5f) * most(size - 1, size / 2), offset;
-    float w = probe(t, middle + along * at, normal, offset);
+    float w = probe(t, middle + along * at, normal, steps, offset);
     if (w > 0) s.add({w, w * at, w * offset, w * at * at, w * at * offset});
   }
   trends[threadIdx.x] = s;

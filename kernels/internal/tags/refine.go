@@ -7,8 +7,7 @@ const probesPerSide, mostRounds = 16, 4
 
 // probe finds the edge near a place: the middle of the rise along a normal, in steps
 // of half a pixel. A steeper rise has more weight.
-func (t *twin) probe(place, normal vector) (offset, weight float32) {
-	steps := 2*int(t.decimate+1) + 1
+func (t *twin) probe(place, normal vector, steps int) (offset, weight float32) {
 	var before, last, sum float32
 	for i := -steps; i <= steps; i++ {
 		v := t.picture.at(place.plus(normal.times(float32(i) / 2)))
@@ -36,12 +35,15 @@ func (t *twin) refine(q *quad, inside int32) {
 		middle, along := start.plus(side.times(0.5)), side.times(1/length)
 		normal := vector{along.y, -along.x}.times(float32(3 - 2*inside)) // towards white
 		rounds := 1 + int(within(length/64, mostRounds-1))
+		// A small tag has another edge of the same sign two cells further in.
+		depth := q[2].minus(q[0]).cross(q[3].minus(q[1])) / (2 * length)
+		steps := max(1+int(within(depth/4, float32(2*t.decimate+2))), int(t.decimate)+2)
 		var s trend
 		for lane := range probesPerSide {
 			var own trend
 			for round := range rounds {
 				at := (float32(lane*rounds+round+1)/float32(probesPerSide*rounds+1) - 0.5) * max(length-1, length/2)
-				if offset, w := t.probe(middle.plus(along.times(at)), normal); w > 0 {
+				if offset, w := t.probe(middle.plus(along.times(at)), normal, steps); w > 0 {
 					own = own.plus(trend{w, w * at, w * offset, w * at * at, w * at * offset})
 				}
 			}
