@@ -16,10 +16,10 @@ type AprilTagOptions struct {
 	// Decimate has outlines sought in one pixel of so many each way, from 1 to 8. Corners
 	// and bits are still taken at full resolution. The default is 2.
 	Decimate int
-	// MaxHamming is the most wrong bits to correct, and MinMargin the least [Tag] Margin
-	// to report, up to 255. Their defaults depend on the family.
+	// MaxHamming is the most wrong bits to correct. The default depends on the family.
 	MaxHamming *int
-	MinMargin  *float64
+	// MinMargin is the least Margin of a [Tag] to report, up to 255. The default is 0.
+	MinMargin *float64
 
 	// Size is the side of the square between a tag's corners, in the unit that poses
 	// shall have. Sizes overrides it for some tags, where an entry with a family wins
