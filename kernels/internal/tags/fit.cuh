@@ -5,7 +5,7 @@
 
 namespace tags {
 
-enum { bins = team, corner_reach = 4, most_corners = 8, moment_count = 6 };
+enum { bins = team, corner_reach = 5, most_corners = 8, moment_count = 6 };
 
 struct Moments {
   long long of[moment_count];  // n, x, y, xx, xy, yy

@@ -7,7 +7,7 @@ import "math"
 const (
 	bins = 64
 	// A corner is where a line fits badly over so many bins to each side.
-	cornerReach = 4
+	cornerReach = 5
 	mostCorners = 8
 )
 

@@ -11,7 +11,7 @@ KERNEL tags_examine(tags::Tags t) {
     tags::Outline o = t.outlines[i];
     tags::Quad quad;
     if (!tags::fit_quad(t, t.points + o.first, o.count, quad)) continue;
-    tags::refine(t, quad, o.colour);
+    for (int pass = 0; pass < least(t.decimate, 2); pass++) tags::refine(t, quad, o.colour);
     for (int family = 0; family < t.family_count; family++)
       if (t.families[family].inside == o.colour) tags::decode(t, quad, family);
   }

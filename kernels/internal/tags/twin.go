@@ -62,7 +62,9 @@ func (t *twin) examine(o outline) {
 	if !found {
 		return
 	}
-	t.refine(&q, o.colour)
+	for range min(t.decimate, 2) { // a decimated quad starts further off
+		t.refine(&q, o.colour)
+	}
 	for i := range t.families {
 		if f := &t.families[i]; f.inside == o.colour {
 			if r, matches := t.decode(&q, f); matches {
