@@ -73,16 +73,18 @@ struct Ring {
 
 struct Compass {
   Vector centre;
-  float shear, stretch;
+  float shear, stretch, hole;
 
   DEVICE Compass(const Moments &all) {
     Spread s = all.spread();
     centre = all.mean(), shear = s.xy / (s.xx + 1), stretch = square_root((s.xx + 1) / (magnitude(s.yy - shear * s.xy) + 1));
+    hole = s.xx;
   }
+  // bin is negative for a point that does not count.
   DEVICE int bin(HalfPoint p) const {
     float x = p.x - centre.x, y = (p.y - centre.y - shear * x) * stretch;
     int bin = least<int>((1 - x / (magnitude(x) + magnitude(y) + 1e-6f)) * (bins / 4), bins / 2 - 1);
-    return y < 0 ? bins - 1 - bin : bin;
+    return x * x + y * y < hole ? -1 : y < 0 ? bins - 1 - bin : bin;
   }
 };
 
@@ -112,7 +114,8 @@ DEVICE void fill_ring(Ring &ring, const HalfPoint *points, int count, const Comp
   sync_block();
   for (int i = threadIdx.x; i < count; i += team) {
     Moments one = {};
-    one.add(points[i]), tallies[compass.bin(points[i])].add(one);
+    one.add(points[i]);
+    if (int bin = compass.bin(points[i]); bin >= 0) tallies[bin].add(one);
   }
   sync_block();
   ring.before[threadIdx.x + 1] = tallies[threadIdx.x].total();

@@ -47,23 +47,26 @@ func (r *ring) between(first, last int) moments {
 type compass struct {
 	centre         vector
 	shear, stretch float32
+	// hole is the square of the radius within which points are left out. They stem from
+	// a border that is broken, so that the outline runs in among the bits.
+	hole float32
 }
 
 func newCompass(all *moments) compass {
 	s := all.spread()
 	shear := s.xy / (s.xx + 1)
-	return compass{all.mean(), shear, sqrt((s.xx + 1) / (abs(s.yy-shear*s.xy) + 1))}
+	return compass{all.mean(), shear, sqrt((s.xx + 1) / (abs(s.yy-shear*s.xy) + 1)), s.xx}
 }
 
-func (c *compass) bin(p point) int {
+func (c *compass) bin(p point) (bin int, counts bool) {
 	x := float32(p.x) - c.centre.x
 	y := (float32(p.y) - c.centre.y - c.shear*x) * c.stretch
 	turn := x / (abs(x) + abs(y) + 1e-6) // falls from 1 to -1 over half a turn
-	bin := min(int((1-turn)*(bins/4)), bins/2-1)
+	bin = min(int((1-turn)*(bins/4)), bins/2-1)
 	if y < 0 {
-		return bins - 1 - bin
+		bin = bins - 1 - bin
 	}
-	return bin
+	return bin, x*x+y*y >= c.hole
 }
 
 // isCompact compares an outline's length with its box's, which for a convex one is the same.
@@ -83,7 +86,9 @@ func fitQuad(p *params, points []point) (q quad, found bool) {
 	var r ring
 	c := newCompass(&all)
 	for _, pt := range points {
-		r[c.bin(pt)+1].add(int64(pt.x), int64(pt.y))
+		if bin, counts := c.bin(pt); counts {
+			r[bin+1].add(int64(pt.x), int64(pt.y))
+		}
 	}
 	for i := range bins {
 		r[i+1] = r[i+1].plus(&r[i], 1)

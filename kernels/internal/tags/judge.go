@@ -26,7 +26,7 @@ func newJudge(families []Wanted) *judge {
 // demands ask for a cleaner look, the likelier a match is to be chance. They part the
 // readings of rendered tags from those in OpenCV's sample pictures and videos.
 var demands = []struct{ evidence, contrast, weakestBorder, weakestBit float32 }{
-	{18, 0, -unfit, -unfit},
+	{19, 0, -unfit, -unfit},
 	{12, 12, -0.2, -unfit},
 	{6, 15, 0.05, -0.5},
 	{-unfit, 20, 0.2, -0.1},
