@@ -28,7 +28,7 @@ struct Quad {
   }
 };
 
-struct Line {
+struct alignas(16) Line {
   Vector through, along;
 };
 

@@ -40,7 +40,7 @@ KERNEL AT_MOST(tags::patch_area) tags_count(tags::Tags t) {
 // tags_allot leaves a cursor negative if its outline is not wanted.
 KERNEL AT_MOST(tags::patch_area) tags_allot(tags::Tags t) {
   using namespace tags;
-  SHARED int outlines, points;
+  SHARED int outlines, points, outlines_before, points_before;
   int x = thread_x(), y = thread_y(), own = y * t.width + x, slot = 0, first = 0;
   u32 cell = cell_at(t, x, y);
   bool leads = colour_of(cell) != unsure && leader_of(cell) == patch_index();
@@ -50,13 +50,11 @@ KERNEL AT_MOST(tags::patch_area) tags_allot(tags::Tags t) {
   sync_block();
   if (wanted) slot = atomic_add(&outlines, 1), first = atomic_add(&points, count);
   sync_block();
-  if (patch_index() == 0 && outlines) {
-    int outlines_before = atomic_add(&t.totals->outlines, outlines), points_before = atomic_add(&t.totals->points, points);
-    outlines = outlines_before, points = points_before;
-  }
+  if (patch_index() == 0 && outlines)
+    outlines_before = atomic_add(&t.totals->outlines, outlines), points_before = atomic_add(&t.totals->points, points);
   sync_block();
-  if (wanted) t.outlines[outlines + slot] = {points + first, count, colour_of(cell)};
-  if (leads) t.cursors[own] = wanted ? points + first : -(1 << 30);
+  if (wanted) t.outlines[outlines_before + slot] = {points_before + first, count, colour_of(cell)};
+  if (leads) t.cursors[own] = wanted ? points_before + first : -(1 << 30);
 }
 
 KERNEL AT_MOST(tags::patch_area) tags_list(tags::Tags t) {
