@@ -92,6 +92,8 @@ func (c *Context) Close() error {
 	if len(c.cleanup) == 0 {
 		return nil
 	}
+	begin(synchronizing) // as cudnnDestroy is
+	defer end(synchronizing)
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	c.entered.Store(clock.Now())

@@ -15,8 +15,11 @@ func HasGraphs() bool {
 }
 
 // Capture turns what queue puts on the stream into a graph, without running it.
-// Other threads' work is not disturbed.
+// Other threads' work is not disturbed, but it takes turns with [Context.DoApart]
+// and [Context.Close].
 func (c *Context) Capture(s Stream, queue func() error) (Graph, error) {
+	begin(capturing)
+	defer end(capturing)
 	var exec uintptr
 	err := c.Do(func() error {
 		if err := cuStreamBeginCapture.call(uintptr(s), captureThreadLocal); err != nil {

@@ -74,19 +74,20 @@ func (s *session) open(r request) (err error) {
 	if err := r.rehearse(s.key.provider); err != nil {
 		return err
 	}
-	return s.do(func() error {
+	return s.apart(func() error {
 		s.Session, err = r.library.Open(r.model.Bytes(), options)
 		return err
 	})
 }
 
-// do keeps the library on the session's GPU. Where it does not select one, it takes
-// that which the thread used last, or else the first.
-func (s *session) do(work func() error) error {
+// apart keeps the library on the session's GPU. Where it does not select one, it takes
+// that which the thread used last, or else the first. The GPU's providers wait for the
+// whole device as they start and end.
+func (s *session) apart(work func() error) error {
 	if s.gpu == nil {
 		return work()
 	}
-	return s.gpu.DoUnwatched(work)
+	return s.gpu.DoApart(work)
 }
 
 func (s *session) release() error {
@@ -109,17 +110,18 @@ func (s *session) release() error {
 	if s.gpu == nil {
 		return closeSession()
 	}
-	return errors.Join(s.do(closeSession), s.gpu.Close())
+	return errors.Join(s.apart(closeSession), s.gpu.Close())
 }
 
 // run returns when the outputs are complete: the GPU's providers end a run by
 // waiting for their stream.
 func (s *session) run(binding *ort.Binding) error {
-	if s.gpu != nil {
-		s.turn.Lock()
-		defer s.turn.Unlock()
+	if s.gpu == nil {
+		return binding.Run()
 	}
-	return s.do(binding.Run)
+	s.turn.Lock()
+	defer s.turn.Unlock()
+	return s.gpu.DoUnwatched(binding.Run)
 }
 
 func (s *session) String() string {
