@@ -37,12 +37,16 @@ func (p *Pipeline) finishQueue(q *queue) {
 		p.noteFailure(q.err)
 		return
 	}
+	// A failure that giveUp itself brings about is not the run's.
+	failure := q.failure.Load()
 	var ofFiles int
 	if !inTime {
 		ofFiles = q.giveUp()
 		log.Warn("a sink may have lost its last results, as it did not finish in time")
 	}
-	if q.isDoneWithin(0, nil) && q.err != nil {
+	if failure != nil {
+		p.noteFailure(*failure)
+	} else if q.isDoneWithin(0, nil) && q.err != nil {
 		log.Warn("a sink did not close cleanly", zap.Error(q.err))
 	}
 	// It will be in no summary.

@@ -29,8 +29,10 @@ type queue struct {
 	tookAt, missedAt int64
 
 	detached atomic.Bool
-	done     chan struct{}
-	err      error // valid once done is closed
+	// failure is the error that ended the run, known before the sink has closed.
+	failure atomic.Pointer[error]
+	done    chan struct{}
+	err     error // valid once done is closed
 
 	// The sink's own copies of what it has in hand.
 	parcel parcel
@@ -143,7 +145,8 @@ func (q *queue) serve(onFailure func()) {
 		if err == nil && flusher != nil && q.isEmpty() {
 			err = flusher.Flush()
 		}
-		if q.settle(whole && err == nil); err != nil && !q.detached.Load() {
+		if q.settle(whole && err == nil); err != nil && !q.detached.Load() && q.failure.Load() == nil {
+			q.failure.Store(new(q.blame(err)))
 			onFailure()
 		}
 	}
@@ -152,9 +155,11 @@ func (q *queue) serve(onFailure func()) {
 		err = closeErr
 	}
 	if err != nil {
-		q.err = fmt.Errorf("sink %s: %w", q.output.Name, err)
+		q.err = q.blame(err)
 	}
 }
+
+func (q *queue) blame(err error) error { return fmt.Errorf("sink %s: %w", q.output.Name, err) }
 
 // unpack reports false if the camera failed before it had filled the picture.
 func (q *queue) unpack() bool {
