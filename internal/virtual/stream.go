@@ -96,10 +96,14 @@ func (d *Device) fill(s *stream, index int, n uint64) error {
 		return err
 	}
 	readErr := d.reader.Read(slot.buffers)
+	corrupt := errors.Is(readErr, source.ErrCorrupt)
+	if corrupt {
+		readErr = nil
+	}
 	if err := cmp.Or(slot.syncWrite(dmasync.End), readErr); err != nil {
 		return err
 	}
-	s.filled <- device.Filled{Index: index, Sequence: uint32(n), Timestamp: clock.Now()}
+	s.filled <- device.Filled{Index: index, Sequence: uint32(n), Timestamp: clock.Now(), Corrupt: corrupt}
 	d.notify()
 	return nil
 }

@@ -86,6 +86,8 @@ func play(t testing.TB, path string, request device.Request) (p playback) {
 	for frame := newFrame(p.Layout); p.err == nil; {
 		if p.err = reader.Read(frame); p.err == nil {
 			p.count, p.data = p.count+1, append(p.data, slices.Concat(frame...)...)
+		} else if errors.Is(p.err, ErrCorrupt) {
+			p.err = nil
 		}
 	}
 	if errors.Is(p.err, io.EOF) {

@@ -12,13 +12,15 @@ import (
 )
 
 // mjpegReader gives JPEG images that follow one another as a webcam would, damaged
-// ones too, unless it is asked to decode them to another format.
+// ones too. If it is asked to decode them to another format, those are corrupt frames.
 type mjpegReader struct {
 	inProcess
 	file      *file
 	converter converter
 	scanner   *imagefile.JPEGScanner
 	next      int64 // the frame's number, for errors
+	decoded   bool  // some frame could be
+	damage    error // of the first that could not
 }
 
 // configureJPEG is for JPEG data whose name does not say if it is a photo or a
@@ -74,11 +76,15 @@ func (r *mjpegReader) Rewind(context.Context) error {
 func (r *mjpegReader) Read(buffers [][]byte) error {
 	encoded, err := r.scan()
 	switch {
-	case err != nil:
-		return err
-	case encoded == nil:
+	case errors.Is(err, io.EOF) && !r.decoded && r.damage != nil:
+		return r.damage
+	case errors.Is(err, imagefile.ErrDamaged) && !pixfmt.IsCoded(r.converter.layout.Format):
+		return r.drop(err)
+	case errors.Is(err, imagefile.ErrDamaged):
 		copy(buffers[0], "\xff\xd8\xff\xd8") // an image that ends at once
 		return nil
+	case err != nil:
+		return err
 	case pixfmt.IsCoded(r.converter.layout.Format):
 		if stored := encoded.Stored(); copy(buffers[0], stored) < len(stored) {
 			return r.file.errorf("frame %d has %d bytes, which is more than its pixels; set the camera's format to RGB24", r.next-1, len(stored))
@@ -87,8 +93,9 @@ func (r *mjpegReader) Read(buffers [][]byte) error {
 	}
 	img, err := encoded.Decode()
 	if err != nil {
-		return r.file.errorf("frame %d: %w", r.next-1, err)
+		return r.drop(r.file.errorf("frame %d: %w", r.next-1, err))
 	}
+	r.decoded = true
 	// JPEG's own YUV is the layout's, unless the first frame was grey.
 	if yuv, ok := img.(*image.YCbCr); ok && pixfmt.ModelOf(r.converter.layout.Format) == pixfmt.YUV &&
 		r.converter.layout.Range == pixfmt.Full {
@@ -97,6 +104,13 @@ func (r *mjpegReader) Read(buffers [][]byte) error {
 		r.converter.fromImage(buffers, img)
 	}
 	return nil
+}
+
+func (r *mjpegReader) drop(damage error) error {
+	if r.damage == nil {
+		r.damage = damage
+	}
+	return ErrCorrupt
 }
 
 func ycbcrChannels(img *image.YCbCr) [3]pixfmt.Channel {
@@ -109,22 +123,21 @@ func ycbcrChannels(img *image.YCbCr) [3]pixfmt.Channel {
 }
 
 func (r *mjpegReader) Skip() error {
-	_, err := r.scan()
-	return err
+	if _, err := r.scan(); !errors.Is(err, imagefile.ErrDamaged) {
+		return err
+	}
+	return nil
 }
 
-// scan returns nil for a damaged frame that is to be passed on as such.
+// scan can go on after an error that wraps [imagefile.ErrDamaged].
 func (r *mjpegReader) scan() (*imagefile.Encoded, error) {
 	encoded, err := r.scanner.Next()
 	if errors.Is(err, io.EOF) {
 		return nil, io.EOF
 	}
-	if errors.Is(err, imagefile.ErrDamaged) && pixfmt.IsCoded(r.converter.layout.Format) {
-		r.next++
-		return nil, nil
-	}
 	if err != nil {
-		return nil, r.file.errorf("frame %d: %w", r.next, err)
+		r.next++
+		return nil, r.file.errorf("frame %d: %w", r.next-1, err)
 	}
 	if l := r.converter.layout; encoded.Width != l.Width || encoded.Height != l.Height {
 		return nil, r.file.sizeChanged(r.next, l, encoded.Width, encoded.Height)

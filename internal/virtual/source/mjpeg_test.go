@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/zerocam/zerocam/internal/device"
@@ -58,11 +59,19 @@ func TestMJPEGFaults(t *testing.T) {
 		cause  string
 	}{
 		{cut, 0, "frame 0: the image is truncated"},
-		{slices.Concat(frame, frame, cut), 2, "frame 2: the image is truncated"},
-		{slices.Concat(frame, cut, frame), 1, "frame 1: the image is truncated"},
-		{slices.Concat(frame, cut, []byte{0xff, 0xd9}), 1, "frame 1: the image cannot be decoded"},
 		{slices.Concat(frame, redJPEG(t, 8, 16)), 1, "from 16x16 to 8x16 at frame 1"},
 	} {
 		wantFault(t, save(t, "a.mjpeg", c.data), device.Request{Format: pixfmt.YUV420}, c.frames, c.cause)
+	}
+}
+
+func TestOnlyAnMJPEGFileWithoutAGoodFrameFails(t *testing.T) {
+	frame, request := redJPEG(t, 16, 16), device.Request{Format: pixfmt.YUV420}
+	garbled := slices.Concat(frame[:len(frame)-4], []byte{0xff, 0xd9})
+	if p := play(t, save(t, "a.mjpeg", slices.Concat(garbled, frame, garbled)), request); p.err != nil || p.count != 1 {
+		t.Errorf("got %d frames and %v", p.count, p.err)
+	}
+	if p := play(t, save(t, "b.mjpeg", garbled), request); p.err == nil || !strings.Contains(p.err.Error(), "frame 0: the image cannot be decoded") {
+		t.Errorf("got %v", p.err)
 	}
 }

@@ -3,10 +3,15 @@ package source
 
 import (
 	"context"
+	"errors"
 
 	"github.com/zerocam/zerocam/internal/device"
 	"github.com/zerocam/zerocam/internal/pixfmt"
 )
+
+// ErrCorrupt is what a Read returns for a frame that is lost, while later ones
+// can still be read.
+var ErrCorrupt = errors.New("the frame is damaged")
 
 // Source is a file, the demo scene or a painter.
 type Source interface {
@@ -31,7 +36,7 @@ type Reader interface {
 	// ends a Read or Skip that waits for another process.
 	Rewind(context.Context) error
 	// Read fills buffers of the layout's exact sizes with the next frame, or
-	// returns io.EOF.
+	// returns io.EOF or [ErrCorrupt].
 	Read(buffers [][]byte) error
 	// Skip passes over the next frame, or returns io.EOF.
 	Skip() error

@@ -1,0 +1,27 @@
+package main
+
+import (
+	"bytes"
+	"image"
+	"image/jpeg"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/zerocam/zerocam/internal/testenv"
+)
+
+func TestDamagedMJPEGFramesAreCountedInAnyFormat(t *testing.T) {
+	var encoded bytes.Buffer
+	testenv.Must(t, jpeg.Encode(&encoded, image.NewRGBA(image.Rect(0, 0, 32, 32)), nil))
+	frame := encoded.String()
+	cut := frame[:len(frame)-4]
+	u := newUnit(t)
+	u.put("a.mjpeg", cut+frame+cut+frame+frame+cut)
+	for _, format := range []string{"MJPEG", "YUYV", "RGB24"} {
+		out, err := exec.CommandContext(t.Context(), "zerocam", "run", "--backend=cpu", "--source", u.path("a.mjpeg"), "--format", format).CombinedOutput()
+		if err != nil || !strings.Contains(string(out), "3 results, 3 dropped (corrupt 3,") {
+			t.Errorf("%s ended with %v and\n%s", format, err, out)
+		}
+	}
+}
