@@ -106,7 +106,7 @@ func TestPipesAreFollowedToTheirEnd(t *testing.T) {
 	for stdout, want := range map[io.Writer]bool{terminal: true, nil: false} {
 		r, w, err := os.Pipe()
 		testenv.Must(t, err)
-		reader := exec.CommandContext(t.Context(), "cat")
+		reader := exec.CommandContext(t.Context(), "/bin/sh", "-c", "read -r line || :")
 		reader.Stdin, reader.Stdout = r, stdout
 		testenv.Must(t, reader.Start())
 		if got := reachesTerminal(int(w.Fd())); got != want {

@@ -69,7 +69,7 @@ func TestAFailingFFmpegEndsTheRunOfAFile(t *testing.T) {
 	testenv.CheckLeaks(t)
 	for status := range 2 {
 		path := t.TempDir() + "/v.mp4"
-		encoder := fake(t, fmt.Sprint("cat >/dev/null; echo torn >&3; echo '[error] No space left' >&2; exit ", status))
+		encoder := fake(t, fmt.Sprint("while read -r line; do :; done; echo torn >&3; echo '[error] No space left' >&2; exit ", status))
 		s := open(t, Options{Path: path, Encoder: encoder})
 		(&camera{width: 4, height: 4}).feed(t, s, 3)
 		err := s.Close()
@@ -86,7 +86,7 @@ func TestAStuckFFmpegIsKilled(t *testing.T) {
 	patience = 50 * time.Millisecond
 	// The small frame fits the pipe, so that only Close waits.
 	for _, side := range []int{4, 300} {
-		s := open(t, Options{Path: t.TempDir() + "/v.mp4", Encoder: fake(t, "sleep 600")})
+		s := open(t, Options{Path: t.TempDir() + "/v.mp4", Encoder: fake(t, "kill -STOP $$")})
 		(&camera{width: side, height: side, live: true}).feed(t, s, 1)
 		testenv.Must(t, s.Close())
 		if lost, problem := s.Status(); lost != 1 || !errors.Is(problem, errStuck) {
