@@ -23,7 +23,9 @@ func (s *jsonlSink) plan(c *checker, at schema.Path) PlannedSink {
 		c.Addf(at.Key("max_size"), "is %d bytes, which would soon rotate all old records away; give a unit, as in %sMB", options.MaxSize, s.MaxSize)
 	}
 	place := "stdout"
-	if s.Path != jsonl.Stdout {
+	if isStdout(s.Path) {
+		options.Path = jsonl.Stdout
+	} else {
 		options.Path, place = c.resolve(s.Path), s.Path
 	}
 	out := claim{path: options.Path}
@@ -37,7 +39,7 @@ func (s *jsonlSink) plan(c *checker, at schema.Path) PlannedSink {
 		options.Path = canonical(options.Path)
 		out.beside = func(name string) bool { return jsonl.IsOld(filepath.Base(options.Path), name) }
 	}
-	if s.Path == jsonl.Stdout {
+	if isStdout(s.Path) {
 		c.claimStdout(at.Key("path"))
 	} else {
 		c.claimOutput(at.Key("path"), out)

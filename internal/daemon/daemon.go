@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -29,6 +30,7 @@ type daemon struct {
 	monitor  *monitor.Monitor
 	service  *service
 
+	fromFile   bool // the plan is a config file's
 	stop       func()
 	readerLeft atomic.Bool
 
@@ -38,15 +40,15 @@ type daemon struct {
 }
 
 // Run carries out the plan until its sources end, a signal arrives or the reader
-// of stdout leaves. No output is touched before the cameras and the GPU are open.
+// of its only output leaves. No output is touched before the cameras and the GPU are open.
 func Run(ctx context.Context, plan *config.Plan, version string) (err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	d := &daemon{console: report.NewConsole(os.Stderr), level: zap.NewAtomicLevelAt(plan.Log.Level), plan: plan, stop: stop}
+	d := &daemon{console: report.NewConsole(os.Stderr), level: zap.NewAtomicLevelAt(plan.Log.Level), plan: plan, fromFile: plan.Reload != nil, stop: stop}
 	d.log = newLogger(d.console, plan.Log.Format, d.level)
 	d.service = &service{log: d.log}
 	defer handleSignals(d.log, stop)()
-	hangups, release := catchHangups(plan.Reload != nil)
+	hangups, release := catchHangups(d.fromFile)
 	defer release()
 
 	if err := d.open(ctx, version); ctx.Err() != nil && errors.Is(err, context.Canceled) {
@@ -107,10 +109,23 @@ func (d *daemon) run(ctx context.Context, hangups <-chan os.Signal) error {
 }
 
 func (d *daemon) newFiles() *sink.Files {
-	return sink.NewFiles(os.Stdout, func() {
+	return sink.NewFiles(os.Stdout, sync.OnceValue(func() bool {
+		if d.outlivesReader() {
+			return false
+		}
 		d.readerLeft.Store(true)
 		d.stop()
-	})
+		return true
+	}))
+}
+
+// outlivesReader reports whether the run has a purpose without stdout: a config
+// file has given live cameras another sink, or the web server.
+func (d *daemon) outlivesReader() bool {
+	const stdoutAndMonitor = 2
+	stats := d.pipeline.Stats()
+	return d.fromFile && len(stats.Outputs) > stdoutAndMonitor &&
+		slices.ContainsFunc(stats.Cameras, func(c pipeline.CameraStats) bool { return c.Live })
 }
 
 // summarize keeps a stderr of JSON logs free of anything else. The summary is

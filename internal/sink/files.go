@@ -23,14 +23,14 @@ type Files struct {
 	AwaitReader func(path string) error
 
 	stdout      *os.File
-	onGone      func()
+	onGone      func() (stops bool)
 	created     []string
 	descriptors []int
 }
 
 // NewFiles returns a Files that calls onGone when the reader of stdout has left.
 // The process must be handling SIGPIPE, or that signal ends it first.
-func NewFiles(stdout *os.File, onGone func()) *Files {
+func NewFiles(stdout *os.File, onGone func() (stops bool)) *Files {
 	return &Files{stdout: stdout, onGone: onGone}
 }
 

@@ -69,7 +69,7 @@ func TestBrokenStdoutAsksToStop(t *testing.T) {
 	testenv.Must(t, err)
 	testenv.Must(t, r.Close())
 	gone := false
-	_, err = sink.NewFiles(w, func() { gone = true }).Stdout().Write([]byte("x"))
+	_, err = sink.NewFiles(w, func() bool { gone = true; return true }).Stdout().Write([]byte("x"))
 	if err != nil || !gone {
 		t.Errorf("error %v, gone %v", err, gone)
 	}

@@ -7,17 +7,16 @@ import (
 	"syscall"
 )
 
-// stdout takes a broken pipe as a request to stop, not as a failure: it is how
-// a reader such as head says that it has enough.
+// stdout passes on a broken pipe as a request to stop: it is how a reader such as
+// head says that it has enough. It is a failure only if the run goes on.
 type stdout struct {
 	w      *os.File
-	onGone func()
+	onGone func() (stops bool)
 }
 
 func (s stdout) Write(p []byte) (int, error) {
 	n, err := s.w.Write(p)
-	if errors.Is(err, syscall.EPIPE) {
-		s.onGone()
+	if errors.Is(err, syscall.EPIPE) && s.onGone() {
 		return len(p), nil
 	}
 	return n, err

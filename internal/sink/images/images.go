@@ -78,10 +78,10 @@ func (s *Sink) Write(r *pipeline.Result) error {
 		return errors.New("a result came without its image; set Pixels on this sink's Output")
 	}
 	picture, err := s.encoder.encode(r)
-	if err != nil {
-		return err
+	if err == nil {
+		err = s.save(r, picture)
 	}
-	return s.trouble.Note(r, s.save(r, picture))
+	return s.trouble.Note(r, err)
 }
 
 // Status reports the pictures of live cameras that could not be saved.

@@ -3,6 +3,7 @@ package jsonl
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -35,7 +36,9 @@ func (f *file) open(files *sink.Files) error {
 		f.w = opened
 	}
 	f.onDisk = sink.Regular(f.w) != nil
-	f.torn = f.onDisk && endsTorn(sink.FileOf(f.w).Name())
+	if f.onDisk {
+		f.torn = endsTorn(sink.FileOf(f.w).Name())
+	}
 	var err error
 	if f.opened = nil; f.onDisk && f.path != Stdout {
 		f.opened, err = sink.FileOf(f.w).Stat()
@@ -61,14 +64,15 @@ func endsTorn(path string) bool {
 }
 
 // write returns how many bytes of whole lines it wrote. After a failure it lets
-// go of a file on a disk, so that deleting the file does make room.
+// go of the file, so that deleting it does make room, and so that a FIFO's next
+// reader does not get what the last one left.
 func (f *file) write(lines []byte) (written int, err error) {
 	for written < len(lines) && err == nil {
 		var n int
 		n, err = f.writeSome(lines[written:])
 		written += n
 	}
-	if err != nil && f.onDisk && f.path != Stdout {
+	if err != nil && f.path != Stdout {
 		err = errors.Join(err, f.close())
 	}
 	return written, err
@@ -82,6 +86,10 @@ func (f *file) writeSome(lines []byte) (int, error) {
 		}
 	}
 	if f.w == nil {
+		// A regular file must not take the place of a FIFO or a device that is away.
+		if !f.onDisk && !sink.IsSpecial(f.path) {
+			return 0, fmt.Errorf("the pipe or device %s is gone", f.path)
+		}
 		if err := f.open(new(sink.Files)); err != nil {
 			return 0, err
 		}
@@ -104,9 +112,9 @@ func (f *file) writeSome(lines []byte) (int, error) {
 	}
 	n, err := f.w.Write(lines)
 	whole := bytes.LastIndexByte(lines[:n], '\n') + 1
-	if whole < n && f.onDisk {
+	if whole < n {
 		// What cannot be taken back gets a line of its own.
-		f.torn = sink.TakeBack(sink.FileOf(f.w), n-whole) != nil
+		f.torn = !f.onDisk || sink.TakeBack(sink.FileOf(f.w), n-whole) != nil
 	}
 	return whole, err
 }

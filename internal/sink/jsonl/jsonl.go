@@ -76,7 +76,7 @@ func (s *Sink) Write(r *pipeline.Result) error {
 	return s.Flush()
 }
 
-// Flush writes the buffered records. If a disk refuses those of live cameras,
+// Flush writes the buffered records. If those of live cameras are refused,
 // they are counted as lost, and the next ones try again.
 func (s *Sink) Flush() error {
 	if len(s.buffer) == 0 {
@@ -90,10 +90,11 @@ func (s *Sink) Flush() error {
 		return nil
 	}
 	s.Lose(len(lost))
-	if !s.file.onDisk {
-		return fmt.Errorf("%w; check the free space, or the program that reads the records", err)
+	if s.file.onDisk {
+		err = fmt.Errorf("%w; check that the folder can be written and has room", err)
+	} else {
+		err = fmt.Errorf("%w; check the free space, or the program that reads the records", err)
 	}
-	err = fmt.Errorf("%w; check that the folder can be written and has room", err)
 	if slices.ContainsFunc(lost, func(r record) bool { return !r.live }) {
 		return err
 	}

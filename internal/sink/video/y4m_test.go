@@ -126,7 +126,7 @@ func TestALiveFIFOServesOneReaderAfterAnother(t *testing.T) {
 func TestAFileWaitsForItsFIFOAndEndsWithTheReader(t *testing.T) {
 	path, c, gone := t.TempDir()+"/fifo", camera{width: 64, height: 48}, false
 	testenv.Must(t, unix.Mkfifo(path, 0o600))
-	s, err := Open(sink.NewFiles(nil, func() { gone = true }), Options{Path: path, Log: zap.NewNop()})
+	s, err := Open(sink.NewFiles(nil, func() bool { gone = true; return true }), Options{Path: path, Log: zap.NewNop()})
 	testenv.Must(t, err)
 	start, read := make([]byte, 9), make(chan error)
 	go func() {
