@@ -5,15 +5,17 @@
 # step objects needs PyTorch, onnx and onnxruntime for python3, and the shared data.
 # compare.py says what the step bench needs.
 #
-# Usage: check.sh [bench] [objects] [service] [doctor] [tests] [memcheck] [racecheck] [profiler]
+# Usage: check.sh [bench] [objects] [service] [doctor] [tests] [memcheck] [racecheck] [profiler] [soak]
 #
-# With no step named, all run. Their output goes to the folder $LOGS, or ./logs.
+# With no step named, all but soak run. Their output goes to the folder $LOGS, or ./logs.
 #
 #   PACKAGES       those to test or sanitize, such as "kernels pipeline" (default all in the bundle)
 #   TESTS          a regular expression for the names of their top-level tests
 #   JOBS           how many packages are tested at once
 #   BENCH          steps of compare.py, such as "latency npp" (default all)
 #   PACED_SECONDS  the length of its step paced (default 60)
+#   SOAK_SECONDS   the length of the step soak (default 300), which needs nvidia-smi, the
+#                  shared data, and the GPU to itself
 set -u
 logs=${LOGS:-$PWD/logs}
 mkdir -p "$logs" && logs=$(cd "$logs" && pwd) && cd "$(dirname "$0")" || exit
@@ -55,6 +57,9 @@ run_step() {
 			python3 peers/torch_graph.py shared/models/yolox_nano.onnx
 		;;
 	service) ./service-bench ;;
+	soak)
+		./service-bench -soak ./zerocam -model shared/models/yolox_nano.onnx -cameras 16 -width 1280 -fps 30 -for "${SOAK_SECONDS:-300}s"
+		;;
 	doctor) ./zerocam doctor ;;
 	tests) in_each_package ./test -test.v -test.run "${TESTS:-}" -test.skip Walkers ;;
 	memcheck) sanitize memcheck ;;

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"encoding/json"
 	"fmt"
 	"image"
 	"image/jpeg"
@@ -38,6 +39,18 @@ func writeClip(dir string, compressed bool) error {
 		fmt.Printf("(JPEG frames of %d kB)\n", clip.Len()/clipFrames/1000)
 	}
 	return os.WriteFile(filepath.Join(dir, name), clip.Bytes(), 0o600)
+}
+
+// playback returns the keys by which a camera plays the clip.
+func playback() string {
+	return fmt.Sprintf("width: %d, height: %d, fps: %g, realtime: true, loop: true", *width, *width*9/16, *fps)
+}
+
+// remapStage undoes the clip's lens.
+func remapStage() (string, error) {
+	lens := demo.LensFor(*width, *width*9/16)
+	distortion, err := json.Marshal(lens.Distortion)
+	return fmt.Sprintf("remap: {calibration: {fx: %g, fy: %g, cx: %g, cy: %g, distortion: %s}}", lens.FX, lens.FY, lens.CX, lens.CY, distortion), err
 }
 
 // compress adds a sensor's noise, without which a drawn scene is too easy to decode.

@@ -1,5 +1,8 @@
 // Command service measures what viewers, stalled sinks, reloads and MJPEG cost
 // the cameras of a running daemon. It fails if a camera loses a frame.
+//
+// With -soak, it runs cameras with every stage for a long time instead, and fails
+// unless memory, descriptors and goroutines stay flat and the frames add up.
 package main
 
 import (
@@ -19,6 +22,9 @@ var (
 	period  = flag.Duration("for", 8*time.Second, "how long each scenario runs")
 	only    = flag.String("only", "", "run only the scenarios that have this in their name")
 	serve   = flag.String("serve", "", "be the daemon, with this config")
+	soaked  = flag.String("soak", "", "soak this zerocam binary, in place of the scenarios")
+	model   = flag.String("model", "yolox_nano.onnx", "the soak's detector")
+	family  = flag.String("layout", "yolox", "that model's layout")
 )
 
 func main() {
@@ -26,6 +32,8 @@ func main() {
 	work := measureAll
 	if *serve != "" {
 		work = func() error { return beDaemon(*serve) }
+	} else if *soaked != "" {
+		work = soak
 	}
 	if err := work(); err != nil {
 		fmt.Fprintln(os.Stderr, "service:", err)

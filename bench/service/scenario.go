@@ -14,8 +14,6 @@ import (
 	"time"
 
 	"github.com/prometheus/procfs"
-
-	"github.com/zerocam/zerocam/internal/virtual/demo"
 )
 
 type scenario struct {
@@ -72,8 +70,7 @@ func (s scenario) measure() (o outcome, err error) {
 }
 
 func (t *trial) writeConfig(reload int) error {
-	lens := demo.LensFor(*width, *width*9/16)
-	distortion, err := json.Marshal(lens.Distortion)
+	remap, err := remapStage()
 	if err != nil {
 		return err
 	}
@@ -82,9 +79,7 @@ func (t *trial) writeConfig(reload int) error {
 		source = "clip.mjpeg, memory: " + t.mjpeg
 	}
 	camera := func(name string, threshold int) string {
-		return fmt.Sprintf("- {name: %s, source: %s, width: %d, height: %d, fps: %g, realtime: true, loop: true, stages: "+
-			"[remap: {calibration: {fx: %g, fy: %g, cx: %g, cy: %g, distortion: %s}}, motion: {threshold: %d}]}\n",
-			name, source, *width, *width*9/16, *fps, lens.FX, lens.FY, lens.CX, lens.CY, distortion, threshold)
+		return fmt.Sprintf("- {name: %s, source: %s, %s, stages: [%s, motion: {threshold: %d}]}\n", name, source, playback(), remap, threshold)
 	}
 	text := fmt.Sprintf("backend: %s\nlog: {format: json}\nhttp: {listen: %q}\ncameras:\n", *backend, t.address)
 	for i := range *cameras {
@@ -154,14 +149,16 @@ func cpuTime(pid int) (float64, error) {
 	return stat.CPUTime(), err
 }
 
+type logEntry struct {
+	Level, Msg, Camera, Route string
+	Results, Dropped          uint64
+	Drops                     map[string]uint64
+	Latency                   map[string]map[string]float64 `json:"latency_us"`
+}
+
 func (o *outcome) read(log []byte) error {
 	for line := range bytes.Lines(log) {
-		var entry struct {
-			Level, Msg, Camera, Route string
-			Results, Dropped          uint64
-			Drops                     map[string]uint64
-			Latency                   map[string]map[string]float64 `json:"latency_us"`
-		}
+		var entry logEntry
 		if err := json.Unmarshal(line, &entry); err != nil || entry.Level == "error" || strings.Contains(entry.Msg, "nvJPEG has failed") {
 			return fmt.Errorf("the daemon says %s", line)
 		}
