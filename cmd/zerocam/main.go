@@ -11,6 +11,7 @@ import (
 
 	"github.com/zerocam/zerocam/internal/config"
 	"github.com/zerocam/zerocam/internal/fault"
+	"github.com/zerocam/zerocam/internal/secret"
 )
 
 // The exit statuses of a failure.
@@ -71,6 +72,6 @@ func main() {
 }
 
 func exit(status int, format string, args ...any) {
-	fmt.Fprintf(os.Stderr, format, args...)
+	fmt.Fprint(os.Stderr, secret.Redact(fmt.Sprintf(format, args...)))
 	os.Exit(status)
 }

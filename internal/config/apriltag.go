@@ -98,6 +98,9 @@ func (cam camera) tagFamilies() (families []*tagfamily.Family) {
 	return families
 }
 
+// maxTagsChosen bounds the memory that ranges of ids stand for.
+const maxTagsChosen = 1_000_000
+
 var tagsForm = regexp.MustCompile(`^\s*(?:(\w+)\s*:\s*)?(\d{1,6})(?:\s*-\s*(\d{1,6}))?\s*$`)
 
 // tagIDs reads an id or a range of them, which may follow a family, as in tag16h5:0-9.
@@ -115,6 +118,13 @@ func (c *checker) tagIDs(at schema.Path, text string, families []*tagfamily.Fami
 	family, err := tagfamily.Among(families, parts[1], max(first, last))
 	if err != nil {
 		c.Addf(at, "%v", err)
+		return nil
+	}
+	before := c.tagsChosen
+	if c.tagsChosen += max(first, last) - min(first, last) + 1; c.tagsChosen > maxTagsChosen {
+		if before <= maxTagsChosen {
+			c.Addf(at, "brings the tags of all zones and lines to over %d; to watch every tag, write kind: tag", maxTagsChosen)
+		}
 		return nil
 	}
 	for id := min(first, last); id <= max(first, last); id++ {

@@ -27,6 +27,8 @@ type checker struct {
 	// devices holds the camera of each V4L2 device.
 	devices   map[string]schema.Path
 	sinkNames map[string]int
+	// tagsChosen counts the ids that zones and lines have named.
+	tagsChosen int
 	// portIsOptional is set if nobody asked for the server's port, so that another will do.
 	portIsOptional bool
 }

@@ -63,7 +63,7 @@ func (s *httpSettings) token(c *checker, at schema.Path) string {
 	if s.TokenFile != "" && s.AllowAnonymous {
 		c.Addf(at.Key("allow_anonymous"), "contradicts token_file; remove one of them")
 	}
-	path := c.input(at.Key("token_file"), s.TokenFile)
+	path := c.secretInput(at.Key("token_file"), s.TokenFile)
 	if path == "" {
 		return ""
 	}
@@ -84,7 +84,7 @@ func (s *httpSettings) certificate(c *checker, at schema.Path) *tls.Certificate 
 		return nil
 	}
 	c.require(at, "TLS needs both cert_file and key_file", "cert_file", "key_file")
-	chain, key := c.input(at.Key("cert_file"), s.CertFile), c.input(at.Key("key_file"), s.KeyFile)
+	chain, key := c.secretInput(at.Key("cert_file"), s.CertFile), c.secretInput(at.Key("key_file"), s.KeyFile)
 	if chain == "" || key == "" {
 		return nil
 	}

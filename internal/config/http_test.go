@@ -45,7 +45,7 @@ func TestHTTPMistakes(t *testing.T) {
 		`listen: "cam.example:80", allow_anonymous: false, cert_file: cert.pem, key_file: key.pem`: "listen: cam.example:80 would show",
 		`listen: 8080`:                                "listen: expected a host and a port",
 		`listen: []`:                                  "listen: expected",
-		`listen: ":8080", token_file: absent`:         "token_file: cannot read absent",
+		`listen: ":8080", token_file: absent`:         "token_file: cannot read the file",
 		`listen: ":8080", token_file: ""`:             "token_file: is empty",
 		`listen: ":8080", allow_anonymous: maybe`:     "allow_anonymous: ",
 		`token_file: empty`:                           "token_file: empty: a token has at least 16",

@@ -13,6 +13,9 @@ import (
 
 const maxFileSize = 1 << 20
 
+// maxListed keeps a file that is no config at all from flooding a log.
+const maxListed = 100
+
 // Mistakes is everything that is wrong with a configuration, one line each.
 // Every line begins with a file and line number, or with a flag.
 type Mistakes []string
@@ -62,7 +65,10 @@ func load(path string, override func(*settings), flags flagValues) (*Plan, error
 }
 
 func inFile(path string, problems []schema.Problem) (mistakes Mistakes) {
-	for _, p := range problems {
+	for i, p := range problems {
+		if i == maxListed {
+			return append(mistakes, fmt.Sprintf("%s:%d: %d more mistakes from here on are not listed", path, p.Line, len(problems)-i))
+		}
 		place := fmt.Sprintf("%s:%d", path, p.Line)
 		if p.Path != "" {
 			place += ": " + string(p.Path)

@@ -299,6 +299,9 @@ func FuzzLoad(f *testing.F) {
 	f.Add("cameras: [&a {name: a, source: demo, stages: [remap: {calibration: lens.yaml}, motion]}, {<<: *a, name: b}]")
 	f.Add("cameras:\n- name: a\n  source: clip.raw\n  stages:\n  - motion: {ignore: [[[0, 0], [1, 1], [0, 9]]]}\nsinks: [jsonl]")
 	f.Add("cameras: [{stages: [remap: {calibration: {camera_matrix: [[1, 0, 1], [0, 1, 1], [0, 0, 1]], distortion: []}}]}]")
+	f.Add("cameras: [{name: a, source: demo, stages: [apriltag], zones: [{name: z, polygon: [[0, 0], [9, 0], [0, 9]], tags: [3, 'tag36h11:9-19']}]}]")
+	f.Add("cameras: [{name: a, source: demo, format: SRGGB8, sensor: {gamma: 2.2}}]\nsinks: [jsonl: {path: r, max_size: 1.5MiB}]")
+	f.Add("cameras: [{name: a, source: 'serial: A'}]\nhttp: {listen: '[::1]:80', allowed_hosts: [Cam.example.]}")
 	f.Add("log: &l {<<: *l}\nsinks: &s [*s, images: {dir: out, every: 2}, ~]\n---\na: b")
 	f.Fuzz(func(t *testing.T, text string) {
 		// Paths stay within the fixtures, also those spelt with escapes.

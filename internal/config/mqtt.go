@@ -16,7 +16,7 @@ import (
 var longestHostName = strings.Repeat("x", 64)
 
 type mqttSink struct {
-	URL            string  `key:"url" required:""`
+	URL            string  `key:"url" required:"" url:""`
 	Topic          string  `key:"topic" default:"zerocam"`
 	QoS            int     `key:"qos" default:"1" min:"0" max:"1"`
 	OnlyDetections bool    `key:"only_detections" default:"false"`
@@ -43,7 +43,7 @@ func (s *mqttSink) plan(c *checker, at schema.Path) PlannedSink {
 	c.blame(at.Key("client_id"), mqtt.CheckText(s.ClientID))
 	c.blame(at.Key("username"), mqtt.CheckText(s.Username))
 	s.checkTopics(c, at)
-	if path := c.input(at.Key("password_file"), s.PasswordFile); path != "" {
+	if path := c.secretInput(at.Key("password_file"), s.PasswordFile); path != "" {
 		c.require(at, "MQTT sends no password without it", "username")
 		options.Password, err = secret.ReadPassword(path)
 		c.blame(at.Key("password_file"), err)
@@ -108,7 +108,7 @@ func (s *mqttSink) readTLS(c *checker, at schema.Path) *tls.Config {
 	if s.CertFile != "" || s.KeyFile != "" {
 		c.require(at, "a client certificate takes both cert_file and key_file, which may name one file", "cert_file", "key_file")
 	}
-	if cert, key := c.input(at.Key("cert_file"), s.CertFile), c.input(at.Key("key_file"), s.KeyFile); cert != "" && key != "" {
+	if cert, key := c.secretInput(at.Key("cert_file"), s.CertFile), c.secretInput(at.Key("key_file"), s.KeyFile); cert != "" && key != "" {
 		identity, err := secret.ReadIdentity(cert, key)
 		c.blame(at.Key("cert_file"), err)
 		settings.Certificates = []tls.Certificate{identity}

@@ -49,7 +49,7 @@ func TestMQTTRules(t *testing.T) {
 		plain + "ca_file: ca.pem":              "ca_file: is for TLS; begin the url with mqtts://",
 		plain + "password_file: password":      "username: is missing",
 
-		plain + "username: me, password_file: absent":    "password_file: cannot read absent",
+		plain + "username: me, password_file: absent":    "password_file: cannot read the file",
 		plain + "username: me, password_file: empty":     "password_file: empty must hold the password alone",
 		plain + "username: me, password_file: two-lines": "password_file: two-lines must hold the password alone",
 

@@ -15,7 +15,7 @@ import (
 
 type videoSink struct {
 	Path        string `key:"path"`
-	URL         string `key:"url"`
+	URL         string `key:"url" url:""`
 	Camera      string `key:"camera"`
 	View        string `key:"view" default:"remapped" oneof:"remapped raw"`
 	MaxSide     int    `key:"max_side" min:"2" max:"16384"`
@@ -80,7 +80,7 @@ func (s *videoSink) chooseCamera(c *checker, at schema.Path) {
 	}
 }
 
-// urlAsPath finds a URL under the wrong key, whose password must not be repeated.
+// urlAsPath finds a URL under the wrong key.
 var urlAsPath = regexp.MustCompile(`(?i)^rtsps?://|://.*@`)
 
 func (s *videoSink) planPath(c *checker, at schema.Path, options *video.Options) (place string) {

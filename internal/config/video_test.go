@@ -34,7 +34,7 @@ func TestVideoMistakes(t *testing.T) {
 		`video: {path: a.mp4, url: "rtsp://h/a"}`:        "[0].video.url: cannot be used with path",
 		`video: {path: a.avi}`:                           "[0].video.path: must end in .y4m or .mp4",
 		`video: {path: fifo.mp4}`:                        "[0].video.path: is a pipe or a device",
-		`video: {path: "rtsp://me:hunter2@h/a.mp4"}`:     "[0].video.path: is for files",
+		`video: {path: "rtsp://h/a.mp4"}`:                "[0].video.path: is for files",
 		`video: {url: "rtsp://me:hunter2/x@h/a"}`:        "[0].video.url: is not a valid URL",
 		`video: {url: "http://me:hunter2@h/a"}`:          "[0].video.url: must look like rtsp://",
 		`video: {url: "rtsp://h:0/a"}`:                   "[0].video.url: has a port outside",

@@ -1,4 +1,5 @@
-// Package secret reads passwords, certificates and keys. Its errors quote none of them.
+// Package secret reads passwords, certificates and keys, and keeps them out of
+// messages. Its errors quote none of them.
 package secret
 
 import (

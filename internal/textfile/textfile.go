@@ -39,12 +39,14 @@ func read(path string, limit int64) ([]byte, error) {
 	if info.IsDir() {
 		return nil, errors.New("is a directory; name a file in it")
 	}
-	// A pipe has no size to ask for, so the limit is applied to what arrives.
-	raw, err := io.ReadAll(io.LimitReader(f, limit+1))
-	if err != nil {
-		return nil, err
+	var raw []byte
+	if info.Size() <= limit {
+		// A pipe has no size to ask for, so the limit is also applied to what arrives.
+		if raw, err = io.ReadAll(io.LimitReader(f, limit+1)); err != nil {
+			return nil, err
+		}
 	}
-	if int64(len(raw)) > limit {
+	if max(info.Size(), int64(len(raw))) > limit {
 		return nil, fmt.Errorf("is larger than the limit of %d bytes; check that the path names the right text file", limit)
 	}
 	return clean(raw)

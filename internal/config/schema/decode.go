@@ -13,6 +13,7 @@
 //	above           a lower bound that is itself excluded
 //	flatten:""      a list of numbers, which may also be written in rows
 //	choice:"noun"   a list whose items each set one pointer field of their struct
+//	url:""          the text may be a URL with a login or a query, which others refuse
 //	shorthand:""    not a key: it takes text given in place of the whole struct
 package schema
 
@@ -26,9 +27,9 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// maxVisits bounds the work on one document. Aliases let a small file stand for
-// a vast one.
-const maxVisits = 200_000
+// These bound the work on one document: its values, and the bytes of their text.
+// Aliases let a small file stand for a vast one.
+const maxVisits, maxText = 200_000, 8 << 20
 
 // Decode fills the struct that target points to with the valid part of root. A
 // field whose value is wrong stays zero. The user's mistakes are in the report;
@@ -37,10 +38,13 @@ func Decode(root *yaml.Node, target any) (*Report, error) {
 	r := reader{Report: newReport()}
 	r.lines[""] = max(root.Line, 1)
 	tree, _ := r.value(root, "", reflect.TypeOf(target).Elem(), "").(map[string]any)
-	if r.visits > maxVisits {
+	if r.tooLarge() {
 		report := newReport()
 		report.add("", r.lines[""], fmt.Sprintf(
-			"with its aliases expanded, the file has over %d values; use fewer", maxVisits))
+			"with its aliases expanded, the file has over %d values or %d bytes; use fewer", maxVisits, maxText))
+		for _, key := range keysOf(reflect.TypeOf(target).Elem()) {
+			report.spoil(Path(key))
+		}
 		return report, nil
 	}
 	v := viper.New()
@@ -54,16 +58,18 @@ func Decode(root *yaml.Node, target any) (*Report, error) {
 // reader turns nodes into plain maps, slices and scalars of the right types.
 type reader struct {
 	*Report
-	visits int
+	visits, text int
 }
+
+func (r *reader) tooLarge() bool { return r.visits > maxVisits || r.text > maxText }
 
 // visit follows an alias. It returns nil once the document has proved too large.
 func (r *reader) visit(n *yaml.Node) *yaml.Node {
-	if r.visits++; r.visits > maxVisits {
-		return nil
-	}
 	if n.Kind == yaml.AliasNode {
-		return n.Alias
+		n = n.Alias
+	}
+	if r.visits, r.text = r.visits+1, r.text+len(n.Value); r.tooLarge() {
+		return nil
 	}
 	return n
 }

@@ -31,7 +31,7 @@ func (r *reader) list(n *yaml.Node, at Path, t reflect.Type, tag reflect.StructT
 	}
 	values := make([]any, 0, len(items))
 	for i, item := range items {
-		if r.visits > maxVisits {
+		if r.tooLarge() {
 			break
 		}
 		r.lines[at.Index(i)] = item.Line

@@ -112,6 +112,9 @@ func printable(key string) string {
 	if before, _, isURL := strings.Cut(key, "://"); isURL {
 		key = before + "://…" // the rest can hold a password
 	}
+	if short := fmt.Sprintf("%.60s", key); len(short) < len(key) {
+		key = short + "…"
+	}
 	if quoted := strconv.Quote(key); key == "" || len(quoted) != len(key)+2 {
 		return quoted
 	}

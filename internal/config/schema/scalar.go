@@ -12,6 +12,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/zerocam/zerocam/internal/secret"
 	"github.com/zerocam/zerocam/internal/suggest"
 )
 
@@ -72,6 +73,8 @@ func parseText(n *yaml.Node, t reflect.Type, tag reflect.StructTag) (string, err
 		words = vocabulary.Words()
 	}
 	switch {
+	case len(words) == 0 && !has(tag, "url") && secret.InURL(n.Value):
+		return "", errors.New("cannot be a URL; files and cameras are local, and only a sink's url takes one")
 	case len(words) == 0:
 		return n.Value, nil
 	case slices.Contains(words, word):
