@@ -23,6 +23,9 @@ for file in usr/lib/sysusers.d/zerocam.conf usr/share/doc/zerocam/copyright usr/
 	usr/share/fish/vendor_completions.d/zerocam.fish; do
 	[ -s "$file" ] || fail "/$file is missing"
 done
+for sample in usb-camera jetson-csi fisheye people-counting tags; do
+	[ -s "usr/share/doc/zerocam/configs/$sample.yaml" ] || fail "the sample $sample.yaml is missing"
+done
 for script in postinst prerm postrm; do
 	[ -x "DEBIAN/$script" ] || fail "$script is missing"
 done

@@ -1,5 +1,5 @@
 // Command zerocam takes frames from cameras to the GPU, undistorts them and
-// reports what moves in them.
+// reports the motion, objects and tags in them.
 package main
 
 import (
@@ -26,7 +26,7 @@ var taggedCommands []func() *cobra.Command
 func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "zerocam",
-		Short:         "Take camera frames to the GPU without a CPU copy, undistort them and detect motion",
+		Short:         "Take camera frames to the GPU without a CPU copy, and find motion, objects and tags",
 		Version:       buildVersion(),
 		SilenceErrors: true,
 		SilenceUsage:  true,

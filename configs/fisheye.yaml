@@ -1,0 +1,40 @@
+# Cuts a straight view out of a fisheye's picture, and finds motion in it. Copy it, put in
+# your camera and its calibration, and then:
+#
+#     zerocam check -c fisheye.yaml
+#     zerocam run -c fisheye.yaml
+#
+# docs/lenses.md describes the calibration files, the lens models and the views.
+
+http: {} # the web page, at http://127.0.0.1:8080, shows the raw picture and the view
+
+cameras:
+  - name: hall
+    source: /dev/video0 # its mode follows the calibration's size
+    stages:
+      - remap:
+          # These numbers are an ideal lens with 180 degrees across. In their place, name
+          # the file from OpenCV, ROS, Kalibr or Basalt, as in `calibration: hall.yaml`.
+          # If that file does not say that it is a fisheye, add `model: equidistant` beside it.
+          calibration:
+            model: equidistant # OpenCV's fisheye model
+            width: 1280
+            height: 720
+            fx: 407.4
+            fy: 407.4
+            cx: 639.5
+            cy: 359.5
+            distortion: [0, 0, 0, 0] # k1, k2, k3, k4
+          # For as much of the picture as fits, write `alpha: 1` in place of the view.
+          view:
+            pan: 30 # degrees to the right
+            tilt: -10 # degrees up
+            fov: 90 # degrees from the left edge to the right
+          width: 960
+          height: 540
+      - motion: {}
+
+sinks:
+  - jsonl: {path: "-", only_detections: true}
+  # The view as a video, with the boxes drawn in; it needs ffmpeg:
+  # - video: {path: hall.mp4, overlay: true}

@@ -1,0 +1,38 @@
+# A starting point for an IMX219, such as a Raspberry Pi Camera v2, on a Jetson's CSI
+# port. It is unverified on hardware. Copy it, edit it, and then:
+#
+#     zerocam check -c jetson-csi.yaml
+#     zerocam run -c jetson-csi.yaml
+#
+# The sensor is read raw, without Argus or the ISP. docs/jetson.md says what that means,
+# and docs/formats.md describes the keys of `sensor`.
+
+backend: cuda # fail if CUDA does not start, and do not take the CPU
+zero_copy: require # fail if the CPU would copy frames
+
+http: {} # the web page, at http://127.0.0.1:8080 on the board
+
+cameras:
+  - name: csi
+    source: /dev/video0
+    # One of the modes that `zerocam devices` shows.
+    width: 1920
+    height: 1080
+    fps: 30
+    format: SRGGB10 # RG10, as v4l2-ctl calls it
+    sensor:
+      black_level: 64 # the sample for black, from the sensor's data sheet
+      white_balance: auto # or fixed gains, such as {red: 1.6, blue: 1.8}
+      auto_exposure:
+        max_exposure: 16000 # in microseconds; less gives less blur and more noise
+    stages:
+      - remap: # makes RGB of the Bayer samples
+          width: 1280
+          # For a camera that hangs upside down:
+          # rotate: 180
+          # To undistort, name a calibration of this very mode:
+          # calibration: csi.yaml
+      - motion: {}
+
+sinks:
+  - jsonl: {path: "-"}
