@@ -130,34 +130,6 @@ func TestEveryFlagIsDocumented(t *testing.T) {
 	})
 }
 
-func TestSampleConfigsAreValid(t *testing.T) {
-	for _, path := range projectFiles(t, "configs/*.yaml") {
-		if _, err := Load(testenv.Root() + path); err != nil {
-			t.Error(err)
-		}
-	}
-}
-
-// The examples may name devices and the demo, but no files.
-func TestExamplesInTheDocsAreValid(t *testing.T) {
-	block := regexp.MustCompile("(?s)```ya?ml\n(.*?)```")
-	examples := 0
-	for _, path := range projectFiles(t, manualPages...) {
-		for _, match := range block.FindAllStringSubmatch(readProjectFile(t, path), -1) {
-			if !strings.Contains(match[1], "cameras:") {
-				continue
-			}
-			examples++
-			if _, err := loadText(t, filepath.Join(t.TempDir(), "example.yaml"), match[1]); err != nil {
-				t.Errorf("in %s: %v", path, err)
-			}
-		}
-	}
-	if examples == 0 {
-		t.Error("found no example")
-	}
-}
-
 func TestDemoConfigIsTheBuiltInDefault(t *testing.T) {
 	builtInRoot, err := flagValues{}.sourceDocument()
 	if err != nil {

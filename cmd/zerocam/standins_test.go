@@ -1,0 +1,108 @@
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/zerocam/zerocam/internal/onnx/onnxtest"
+	"github.com/zerocam/zerocam/internal/ort/orttest"
+	"github.com/zerocam/zerocam/internal/sink/mqtt/mqtttest"
+	"github.com/zerocam/zerocam/internal/testenv"
+	"github.com/zerocam/zerocam/internal/testenv/manual"
+)
+
+// withoutHardware puts the demo in a camera's place, and takes any backend and a
+// free port.
+var withoutHardware = strings.NewReplacer(
+	"/dev/video0", "demo",
+	"backend: cuda", "backend: auto",
+	"zero_copy: require", "zero_copy: prefer",
+	"http: {}", "http: {listen: 127.0.0.1:0}",
+	"127.0.0.1:8080", "127.0.0.1:0",
+).Replace
+
+// standIns is a folder for the files that a reader of the manual would bring.
+type standIns struct {
+	t       *testing.T
+	dir     string
+	samples []manual.Excerpt
+}
+
+func newStandIns(t *testing.T) standIns { return standIns{t, t.TempDir(), sampleConfigs(t)} }
+
+func (s standIns) path(name string) string { return filepath.Join(s.dir, name) }
+
+func (s standIns) write(name, content string) {
+	testenv.Must(s.t, os.MkdirAll(filepath.Dir(s.path(name)), 0o700))
+	testenv.Must(s.t, os.WriteFile(s.path(name), []byte(content), 0o600))
+}
+
+var (
+	comment = regexp.MustCompile(`#.*`)
+	input   = regexp.MustCompile(`(?:-c|--(?:source|calibration|model|labels)|(?:calibration|model|labels|_file):) ([\w./-]+)`)
+)
+
+// provide makes each file that a command or a config reads.
+func (s standIns) provide(text string) {
+	for _, match := range input.FindAllStringSubmatch(comment.ReplaceAllString(text, ""), -1) {
+		switch name := match[1]; {
+		case strings.HasPrefix(match[0], "-c "):
+			s.provideConfig(name)
+		case strings.Contains(match[0], "calibration"):
+			s.write(name, "{fx: 910, fy: 910, cx: 319.5, cy: 239.5, dist: [-0.1, 0.01, 0, 0, 0]}")
+		case strings.Contains(match[0], "_file"):
+			s.provideSecret(name)
+		default:
+			s.provideData(name)
+		}
+	}
+}
+
+func (s standIns) provideConfig(name string) {
+	text := "cameras: [{name: door, source: demo, width: 64, stages: [motion]}]"
+	for _, sample := range s.samples {
+		if path.Base(sample.Place) == path.Base(name) {
+			text = withoutHardware(sample.Text)
+		}
+	}
+	s.write(name, text)
+	s.provide(text)
+}
+
+func (s standIns) provideSecret(name string) {
+	if path.Ext(name) == "" {
+		s.write(name, strings.Repeat("secret", 4))
+		return
+	}
+	if _, err := os.Stat(s.path("made")); err != nil {
+		testenv.Must(s.t, os.Mkdir(s.path("made"), 0o700))
+		mqtttest.Certificates(s.t, s.path("made"), "127.0.0.1:0")
+	}
+	made := "made/client.pem"
+	if strings.Contains(name, "key") {
+		made = "made/client.key"
+	}
+	testenv.Must(s.t, os.Symlink(made, s.path(name)))
+}
+
+func (s standIns) provideData(name string) {
+	switch {
+	case name == "yolox_nano.onnx" || name == "coco.names":
+		orttest.Need(s.t)
+		testenv.Must(s.t, os.Symlink(testenv.SharedFile(s.t, "models/"+name), s.path(name)))
+	case path.Ext(name) == ".onnx":
+		orttest.Need(s.t)
+		s.write(name, string(onnxtest.YOLO11(onnxtest.Options{}).Bytes()))
+	case path.Ext(name) == ".mp4":
+		ffmpeg := testenv.Program(s.t, testenv.FFmpeg, "ffmpeg")
+		testenv.Must(s.t, exec.CommandContext(s.t.Context(), ffmpeg, "-f", "lavfi", "-i", "testsrc=s=64x48:d=0.2", s.path(name)).Run())
+	case path.Ext(name) == ".zrec":
+		s.write("record.yaml", "{cameras: [{name: door, source: demo, width: 64}], sinks: [record: {path: "+name+"}]}")
+		s.run("run", "-c", "record.yaml", "--frames=4", "--backend=cpu")
+	}
+}
