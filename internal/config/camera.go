@@ -2,6 +2,7 @@ package config
 
 import (
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/zerocam/zerocam/capture"
@@ -40,6 +41,8 @@ type camera struct {
 	Lines       []lineKeys        `key:"lines" max:"64"`
 }
 
+var streamURL = regexp.MustCompile(`^[A-Za-z][A-Za-z0-9+.-]*://`)
+
 func isDemo(source string) bool { return strings.EqualFold(source, demoSource) }
 
 func isRaw(source string) bool {
@@ -56,6 +59,9 @@ func (cam camera) build(c *checker, at schema.Path) pipeline.Camera {
 	}
 	if prefix, _ := v4l2.Selector(cam.Source); prefix != "" {
 		config.Source = cam.Source
+	} else if streamURL.MatchString(cam.Source) {
+		c.Addf(at.Key("source"), "cannot be a URL; files and cameras are local, so name a V4L2 device or a file")
+		config.Source = ""
 	} else if !isDemo(cam.Source) {
 		config.Source = c.resolve(cam.Source)
 	}

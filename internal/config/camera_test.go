@@ -37,12 +37,13 @@ func TestMistakesInSelectorsAndControls(t *testing.T) {
     gain:
     hue: [1]
     HUE: 2
+- {name: f, source: "rtsp://gate/door", stages: [motion]}
 `)
 	for _, want := range []string{
 		`:2: cameras[0].source: "serial:" lacks its value`, `:3: cameras[1].controls: expected "name: value" pairs`,
 		":4: cameras[2].source: serial:ab is already", ":5: cameras[3].controls: is for devices",
 		":9: cameras[4].controls.gain: has no value", ":10: cameras[4].controls.hue: expected a single value",
-		":11: cameras[4].controls.hue: repeats",
+		":11: cameras[4].controls.hue: repeats", ":12: cameras[5].source: cannot be a URL",
 	} {
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%v\nlacks %q", err, want)
