@@ -23,10 +23,10 @@ cameras:
     # A person is where their feet are. From above, add `anchor: center` to each of these.
     lines:
       # Drawn from left to right, a line counts `in` downwards and `out` upwards.
-      - {name: door, from: [200, 480], to: [1080, 480]}
+      - {name: door, from: [200, 400], to: [1080, 400]}
     zones:
       - name: porch
-        polygon: [[200, 200], [1080, 200], [1080, 480], [200, 480]]
+        polygon: [[200, 200], [1080, 200], [1080, 400], [200, 400]]
         dwell: 30 # seconds of one visit that give an event
 
 sinks:
