@@ -38,8 +38,12 @@ type nearPlan struct {
 	columns columns
 }
 
-// newNearPlan returns nil for a frame that is smaller than a patch.
+// newNearPlan returns nil for a frame that is smaller than a patch, or whose chroma planes
+// cannot share their offsets.
 func newNearPlan(f *Frame, planes []plane) *nearPlan {
+	if len(planes) == 3 && planes[1].geometry != planes[2].geometry {
+		return nil
+	}
 	n := new(nearPlan)
 	reach, lastX, lastY, shift := int32(patchBytes-1), f.width, f.height-3, int32(0)
 	for _, p := range planes {

@@ -27,7 +27,7 @@ func drawLayout(t *rapid.T, format pixfmt.Format) pixfmt.Layout {
 	if padding := rapid.SampledFrom([]int{0, 0, 2, 6, 8}).Draw(t, "padding"); err == nil && padding > 0 {
 		var strides []int
 		for _, p := range l.Planes[:len(pixfmt.BufferSizes(l))] {
-			strides = append(strides, p.Stride+padding)
+			strides = append(strides, p.Stride+padding*rapid.IntRange(1, 2).Draw(t, "times"))
 		}
 		l, err = pixfmt.NewLayout(format, width, height, strides...)
 	}
