@@ -36,5 +36,5 @@ cameras:
 
 sinks:
   - jsonl: {path: "-", only_detections: true}
-  # The view as a video, with the boxes drawn in; it needs ffmpeg:
-  # - video: {path: hall.mp4, overlay: true}
+  # A picture of the view while something moves, with the boxes drawn in:
+  # - images: {dir: snapshots, format: jpg, overlay: true, only_detections: true, every: 30}
