@@ -17,6 +17,7 @@ import (
 	"github.com/zerocam/zerocam/internal/device"
 	"github.com/zerocam/zerocam/internal/mjpeg"
 	"github.com/zerocam/zerocam/internal/pixfmt"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // Camera is an open source with its ring. One goroutine at a time calls Next
@@ -44,18 +45,15 @@ type Camera struct {
 
 // Info describes what a camera granted.
 type Info struct {
-	// Layout is that of a frame's Buffers, and Own that of the camera's own bytes.
-	// They differ if those are compressed.
-	Layout, Own Layout
-	Route       dmabuf.Route
+	// Layout is that of a frame's Buffers. Compressed frames come decoded.
+	Layout vision.Layout
+	Route  dmabuf.Route
 	// FPS is the nominal frame rate, or 0 if that is unknown.
 	FPS float64
 	// Live is set if frames that are not taken in time are lost.
 	Live bool
 	// Frames is how many frames will come, or 0 if that is endless or unknown.
 	Frames uint64
-	// Slots holds the buffers of each slot of the ring. The camera owns them.
-	Slots [][]*dmabuf.Buffer
 }
 
 // Open negotiates a mode, registers the buffers, and settles on the first route
@@ -110,15 +108,21 @@ func (c *Camera) announce() {
 
 // Info returns what the camera granted.
 func (c *Camera) Info() Info {
-	info := Info{Layout: c.mode.Layout, Own: c.mode.Layout, Route: c.ring.route, FPS: c.mode.FPS, Live: c.mode.Live, Frames: uint64(c.mode.Frames)}
+	info := Info{Layout: c.layout().Public(), Route: c.ring.route, FPS: c.mode.FPS, Live: c.mode.Live, Frames: uint64(c.mode.Frames)}
 	if c.decoder != nil {
-		info.Layout, info.Route = c.decoder.Layout, c.decoder.Route
-		info.Layout.Matrix, info.Layout.Range = info.Own.Matrix, info.Own.Range
-	}
-	for _, frame := range c.ring.frames {
-		info.Slots = append(info.Slots, frame.Buffers)
+		info.Route = c.decoder.Route
 	}
 	return info
+}
+
+// layout is that of the frames after any decoding.
+func (c *Camera) layout() pixfmt.Layout {
+	if c.decoder == nil {
+		return c.mode.Layout
+	}
+	layout := c.decoder.Layout
+	layout.Matrix, layout.Range = c.mode.Layout.Matrix, c.mode.Layout.Range
+	return layout
 }
 
 // Close stops the camera and frees its buffers. No frame may be in use.

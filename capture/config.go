@@ -4,13 +4,8 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/zerocam/zerocam/dmabuf"
-	"github.com/zerocam/zerocam/internal/pixfmt"
+	"github.com/zerocam/zerocam/vision"
 )
-
-// Layout says how to read a frame's bytes as pixels: Format (a V4L2
-// four-character code), Width, Height, Matrix, Range, and for each of its Planes
-// the Buffer that holds it, its Offset there and its Stride.
-type Layout = pixfmt.Layout
 
 // Wait is a way to wait for the GPU. It has no effect without one.
 type Wait string
@@ -51,7 +46,7 @@ type Config struct {
 	// value is a number, "true" or "false", or the name of a menu's item.
 	Controls map[string]string
 	// Sensor says how to read a raw sensor's frames.
-	Sensor Sensor
+	Sensor vision.Sensor
 
 	// Loop starts a file again at its end.
 	Loop bool

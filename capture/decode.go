@@ -45,9 +45,6 @@ func (c *Camera) openDecoder(ctx context.Context) error {
 		err = fault.Input(errors.Join(errors.New("the source has no frame that can be decoded"), last))
 	} else if err == nil {
 		err = frame.Release()
-		for slot, f := range c.ring.frames {
-			f.Buffers = c.decoder.Slots[slot]
-		}
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -66,8 +63,9 @@ func (f *Frame) filled() []byte {
 
 func (c *Camera) decode(frame *Frame) (err error) {
 	began := time.Now()
-	frame.Coded, frame.Copied, err = c.decoder.Decode(frame.Slot, frame.filled())
-	frame.Decoding = time.Since(began)
+	frame.inner.Coded, frame.Copied, err = c.decoder.Decode(frame.inner.Slot, frame.filled())
+	frame.inner.Decoding = time.Since(began)
+	frame.show(c.decoder.Slots[frame.inner.Slot])
 	return err
 }
 

@@ -2,23 +2,19 @@ package capture
 
 import (
 	"errors"
-	"time"
 
 	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/device"
+	"github.com/zerocam/zerocam/internal/framebuf"
+	"github.com/zerocam/zerocam/internal/ringside"
 )
 
 // Frame is a lease on a slot of the ring. It has one owner, who calls Release
 // once, and not before the GPU has finished reading the buffers. After that, the
 // Frame and its buffers belong to the camera again.
 type Frame struct {
-	// Slot is the index into [Info.Slots] whose buffers these are.
-	Slot    int
-	Buffers []*dmabuf.Buffer
-	// Coded is the camera's compressed frame, if it sends those. Buffers then hold
-	// the decoded one, and Decoding is how long that took.
-	Coded    []byte
-	Decoding time.Duration
+	// Buffers hold the pixels, as [Info.Layout] says.
+	Buffers []dmabuf.Buffer
 	// Sequence counts the captured frames from 0, lost ones too.
 	Sequence uint64
 	// Captured is the driver's timestamp, or 0 if that is implausible. Dequeued is
@@ -31,8 +27,8 @@ type Frame struct {
 	Copied int
 
 	camera *Camera
-	slot   int
-	own    []*dmabuf.Buffer // those that the camera fills
+	inner  ringside.Frame
+	own    []*framebuf.Buffer // those that the camera fills
 	used   int
 	planes []device.Plane
 	leased bool
@@ -54,6 +50,14 @@ func (d *Drops) add(more Drops) {
 	d.Corrupt += more.Corrupt
 }
 
+// show sets what the frame's owner sees.
+func (f *Frame) show(buffers []*framebuf.Buffer) {
+	f.Buffers = f.Buffers[:0]
+	for _, b := range buffers {
+		f.Buffers = append(f.Buffers, dmabuf.Buffer{Bytes: b.Bytes(), FD: b.FD(), DevicePointer: b.DevicePointer()})
+	}
+}
+
 // lease readies a dequeued frame for its owner.
 func (f *Frame) lease() error {
 	f.leased, f.Copied = true, 0
@@ -64,6 +68,7 @@ func (f *Frame) lease() error {
 		}
 		f.Copied += copied
 	}
+	f.show(f.own)
 	return nil
 }
 

@@ -39,9 +39,9 @@ func TestSurfacesCarryEveryFormatToTheGPU(t *testing.T) {
 			}
 			for range 2 * defaultBuffers {
 				frame := next(t, camera)
-				for i, size := range pixfmt.BufferSizes(camera.Info().Layout) {
+				for i, size := range pixfmt.BufferSizes(camera.layout()) {
 					// The stand-in's device memory lies in this process.
-					seen := ffi.Bytes(uintptr(frame.Buffers[i].DevicePointer()), size)
+					seen := ffi.Bytes(uintptr(frame.Buffers[i].DevicePointer), size)
 					if !bytes.Equal(seen, noise(frame.Sequence, i, make([]byte, size))) || frame.Copied != 0 {
 						t.Fatalf("%s frame %d: the GPU sees other bytes in buffer %d, or the CPU copied %d", format, frame.Sequence, i, frame.Copied)
 					}

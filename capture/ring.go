@@ -8,6 +8,7 @@ import (
 	"github.com/zerocam/zerocam/internal/device"
 	"github.com/zerocam/zerocam/internal/framebuf"
 	"github.com/zerocam/zerocam/internal/pixfmt"
+	"github.com/zerocam/zerocam/internal/ringside"
 	"github.com/zerocam/zerocam/internal/virtual"
 )
 
@@ -52,7 +53,7 @@ func (c *Camera) buildRing(route dmabuf.Route) error {
 		return fmt.Errorf("the driver granted %d buffers, and streaming needs %d", count, minBuffers)
 	}
 	for slot := range count {
-		frame := &Frame{camera: c, Slot: slot, slot: slot}
+		frame := &Frame{camera: c, inner: ringside.Frame{Slot: slot}}
 		for plane := range c.mode.Sizes {
 			if err := c.addBuffer(frame, plane); err != nil {
 				return err
@@ -64,19 +65,18 @@ func (c *Camera) buildRing(route dmabuf.Route) error {
 }
 
 func (c *Camera) addBuffer(frame *Frame, plane int) error {
-	buffer, err := c.newBuffer(frame.slot, plane)
+	buffer, err := c.newBuffer(frame.inner.Slot, plane)
 	if err != nil {
 		return err
 	}
 	frame.own = append(frame.own, buffer)
-	frame.Buffers = frame.own
 	if c.ring.memory != device.MMAP {
 		frame.planes = append(frame.planes, device.Plane{Data: buffer.Bytes(), FD: buffer.FD(), Size: c.mode.Sizes[plane]})
 	}
 	return nil
 }
 
-func (c *Camera) newBuffer(slot, plane int) (*dmabuf.Buffer, error) {
+func (c *Camera) newBuffer(slot, plane int) (*framebuf.Buffer, error) {
 	pool, layout := c.ring.pool, c.mode.Layout
 	// A driver's buffer can be longer than the pixels, which alone need uploading.
 	size, stride := pixfmt.BufferSizes(layout)[plane], layout.Planes[plane].Stride

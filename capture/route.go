@@ -111,7 +111,7 @@ func (c *Camera) verifyFrame(ctx context.Context, n int) error {
 	if err != nil {
 		return err
 	}
-	for _, buffer := range frame.Buffers {
+	for _, buffer := range frame.own {
 		if err := buffer.Verify(); err != nil {
 			return fmt.Errorf("frame %d: %w", n, err)
 		}

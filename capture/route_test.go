@@ -49,7 +49,7 @@ func TestAutoPassesOverRoutesThatFailAndSaysWhy(t *testing.T) {
 					t.Errorf("the reasons are %q, want %q", reasons, c.reason)
 				}
 				// The self-check must cost a file none of its frames.
-				if frame := next(t, camera); frame.Sequence != 0 || !bytes.HasPrefix(frame.Buffers[0].Bytes(), []byte{0, 0}) {
+				if frame := next(t, camera); frame.Sequence != 0 || !bytes.HasPrefix(frame.Buffers[0].Bytes, []byte{0, 0}) {
 					t.Errorf("the first frame is %d", frame.Sequence)
 				}
 			})

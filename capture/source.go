@@ -97,17 +97,15 @@ func (s settings) deviceError(err error) error {
 	return err
 }
 
-// Check validates a Config without streaming. For a file or the demo it also
-// returns the layout of the frames. It leaves a V4L2 device alone, as that may
-// be in use or not plugged in yet; known is then false.
-func Check(config Config) (layout Layout, known bool, err error) {
+// checkConfig is [ringside.Check].
+func checkConfig(config Config) (layout pixfmt.Layout, known bool, err error) {
 	s, err := parse(config)
 	if err != nil || s.v4l2 {
-		return Layout{}, false, err
+		return pixfmt.Layout{}, false, err
 	}
 	dev, mode, err := s.open()
 	if err != nil {
-		return Layout{}, false, err
+		return pixfmt.Layout{}, false, err
 	}
 	return mode.Layout, true, dev.Close()
 }

@@ -101,7 +101,7 @@ func (c *Camera) stop() error {
 	return c.settings.deviceError(c.dev.Stop())
 }
 
-func (c *Camera) requeue(frame *Frame) error { return c.dev.Queue(frame.slot, frame.planes) }
+func (c *Camera) requeue(frame *Frame) error { return c.dev.Queue(frame.inner.Slot, frame.planes) }
 
 // await dequeues on the caller's own thread, which spares a hand-over.
 func (c *Camera) await(ctx context.Context) (*Frame, error) {

@@ -58,7 +58,7 @@ func TestALeasedFrameStaysWhileNewerOnesReplaceEachOther(t *testing.T) {
 	}
 	newest := next(t, camera)
 	for _, frame := range []*Frame{held, newest} {
-		if n := binary.LittleEndian.Uint64(frame.Buffers[0].Bytes()); n != frame.Sequence {
+		if n := binary.LittleEndian.Uint64(frame.Buffers[0].Bytes); n != frame.Sequence {
 			t.Errorf("frame %d holds the pixels of %d", frame.Sequence, n)
 		}
 	}

@@ -2,34 +2,39 @@
 // CPU copy, and those buffers. Package capture allocates and checks them.
 package dmabuf
 
-import "github.com/zerocam/zerocam/internal/framebuf"
-
 // Route is a way for a frame to get from the camera's buffer to the kernels.
-type Route = framebuf.Route
+type Route string
 
 // The routes.
 const (
 	// Auto asks for the first route that passes the self-check.
-	Auto = framebuf.Auto
+	Auto Route = "auto"
 	// EGL imports the dmabuf as an EGLImage and registers that with CUDA.
-	EGL = framebuf.EGL
+	EGL Route = "egl"
 	// Mapped maps the dmabuf and registers the mapping with CUDA.
-	Mapped = framebuf.Mapped
+	Mapped Route = "mapped"
 	// Pinned has the camera fill memory that CUDA allocated.
-	Pinned = framebuf.Pinned
+	Pinned Route = "pinned"
 	// Copy has the CPU copy each frame into memory that CUDA allocated.
-	Copy = framebuf.Copy
+	Copy Route = "copy"
 	// NVBuf has the camera fill a Jetson's NvBufSurfaces, which reach CUDA through EGL.
-	NVBuf = framebuf.NVBuf
+	NVBuf Route = "nvbuf"
 	// NVJPEG is the route of compressed frames that are decoded into the GPU's memory.
 	// It cannot be asked for.
-	NVJPEG = framebuf.NVJPEG
+	NVJPEG Route = "nvjpeg"
 	// CPU uses no GPU: the CPU backend reads the dmabuf in place.
-	CPU = framebuf.CPU
+	CPU Route = "cpu"
 )
 
-// Buffer is one block of a frame's memory, which its camera owns. While the frame
-// is leased, Bytes gives it as the CPU sees it and FD as a dmabuf. Kernels read it
-// at DevicePointer, or if that is 0, after an Upload. Its other methods are the
-// camera's to call.
-type Buffer = framebuf.Buffer
+// Buffer is one block of a frame's memory, which its camera owns. It may be read
+// while the frame is leased.
+type Buffer struct {
+	// Bytes is the memory as the CPU sees it, or nil on the route [NVJPEG]. Only the
+	// route [CPU] keeps the CPU's caches in step with the camera.
+	Bytes []byte
+	// FD is the dmabuf's descriptor, or -1 if there is none. Do not close it.
+	FD int
+	// DevicePointer is where kernels can read the memory in place, in the GPU's primary
+	// context. It is 0 where they should read an uploaded copy, as on a discrete GPU.
+	DevicePointer uint64
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/zerocam/zerocam/internal/pose"
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/kernels/internal/tags"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // AprilTag returns the stage "apriltag", which reports AprilTags and ArUco markers as
@@ -75,7 +76,7 @@ func (s *aprilTagStage) build(b *program.Builder) error {
 	}
 	take, log := tags.Build(b, s.settings), b.Log()
 	var warned time.Time
-	b.ReportBounded(func(found []Detection) ([]Detection, bool) {
+	b.ReportBounded(func(found []vision.Detection) ([]vision.Detection, bool) {
 		seen, overflow := take()
 		for i := range seen {
 			found = append(found, s.detection(&seen[i], camera))
@@ -89,8 +90,8 @@ func (s *aprilTagStage) build(b *program.Builder) error {
 	return nil
 }
 
-func (s *aprilTagStage) detection(t *tags.Tag, camera *lens.Camera) Detection {
-	tag := Tag{TagID: TagID{ID: t.ID, Family: s.settings.Families[t.Family].Name}, Hamming: t.Hamming, Margin: t.Margin, Corners: t.Corners}
+func (s *aprilTagStage) detection(t *tags.Tag, camera *lens.Camera) vision.Detection {
+	tag := vision.Tag{TagID: vision.TagID{ID: t.ID, Family: s.settings.Families[t.Family].Name}, Hamming: t.Hamming, Margin: t.Margin, Corners: t.Corners}
 	if camera != nil && s.sizes[t.Family][t.ID] > 0 {
 		tag.Pose, tag.HasPose = pose.OfSquare(camera, &t.Corners, s.sizes[t.Family][t.ID])
 	}
@@ -98,5 +99,5 @@ func (s *aprilTagStage) detection(t *tags.Tag, camera *lens.Camera) Detection {
 	for _, c := range t.Corners[1:] {
 		low, high = [2]float32{min(low[0], c[0]), min(low[1], c[1])}, [2]float32{max(high[0], c[0]), max(high[1], c[1])}
 	}
-	return Detection{Kind: program.TagKind, Box: [4]float32{low[0], low[1], high[0] - low[0], high[1] - low[1]}, Tag: tag}
+	return vision.Detection{Kind: vision.TagKind, Box: [4]float32{low[0], low[1], high[0] - low[0], high[1] - low[1]}, Tag: tag}
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/zerocam/zerocam/internal/tagfamily"
 	"github.com/zerocam/zerocam/kernels/internal/tags"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // AprilTagOptions configures [AprilTag]. A zero field takes its default.
@@ -25,7 +26,7 @@ type AprilTagOptions struct {
 	// shall have. Sizes overrides it for some tags, where an entry with a family wins
 	// over one without. A tag that has no size gets no pose.
 	Size  float64
-	Sizes map[TagID]float64
+	Sizes map[vision.TagID]float64
 
 	// Poses need an earlier [Remap] with a calibration, or else one of Calibration and
 	// Lens, through which only the corners are undistorted. These four fields are as in
@@ -113,7 +114,7 @@ func (o *AprilTagOptions) sizes(wanted []tags.Wanted) (sizes [][]float64, err er
 	for _, w := range wanted {
 		families = append(families, w.Family)
 	}
-	named := map[TagID]float64{}
+	named := map[vision.TagID]float64{}
 	for id, size := range o.Sizes {
 		if id.Family, err = tagfamily.Among(families, id.Family, id.ID); err != nil {
 			return nil, optionError{"sizes", err}
@@ -129,7 +130,7 @@ func (o *AprilTagOptions) sizes(wanted []tags.Wanted) (sizes [][]float64, err er
 	for _, f := range families {
 		byID := make([]float64, len(f.Codes))
 		for id := range byID {
-			byID[id] = cmp.Or(named[TagID{ID: id, Family: f.Name}], named[TagID{ID: id}], o.Size)
+			byID[id] = cmp.Or(named[vision.TagID{ID: id, Family: f.Name}], named[vision.TagID{ID: id}], o.Size)
 		}
 		sizes = append(sizes, byID)
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/zerocam/zerocam/internal/testenv/tagtest"
 	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/kernels/internal/tags"
+	"github.com/zerocam/zerocam/vision"
 )
 
 func tagRig(t *testing.T, onGPU bool, size image.Point, options kernels.AprilTagOptions) *rig.Rig {
@@ -47,7 +48,7 @@ func tagsIn(t *testing.T, onGPU bool, options kernels.AprilTagOptions, scenes ..
 	return found
 }
 
-func asReference(tag kernels.Tag) tagtest.Tag {
+func asReference(tag vision.Tag) tagtest.Tag {
 	out := tagtest.Tag{Family: tag.Family, ID: tag.ID, Hamming: tag.Hamming, Margin: float64(tag.Margin)}
 	for i, c := range tag.Corners {
 		out.Corners[i] = [2]float64{float64(c[0]), float64(c[1])}

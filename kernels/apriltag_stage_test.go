@@ -18,10 +18,11 @@ import (
 	"github.com/zerocam/zerocam/internal/virtual/demo"
 	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/kernels/internal/tags"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // demoTags returns what the stages find in the demo's first frame.
-func demoTags(t *testing.T, onGPU bool, options kernels.AprilTagOptions, remaps ...kernels.RemapOptions) []kernels.Detection {
+func demoTags(t *testing.T, onGPU bool, options kernels.AprilTagOptions, remaps ...kernels.RemapOptions) []vision.Detection {
 	t.Helper()
 	var stages []kernels.Stage
 	for _, remap := range remaps {
@@ -38,7 +39,7 @@ func lensOfTheDemo() *kernels.Lens {
 }
 
 // checkSign compares a pose with where the demo has drawn its tag 1.
-func checkSign(t *testing.T, name string, found []kernels.Detection) {
+func checkSign(t *testing.T, name string, found []vision.Detection) {
 	t.Helper()
 	sin, cos := math.Sincos(-35 * math.Pi / 180)
 	for _, d := range found {
@@ -81,7 +82,7 @@ func TestATagsPoseNeedsNoRemap(t *testing.T) {
 }
 
 func TestOnlyTagsWithASizeGetAPose(t *testing.T) {
-	sizes := map[kernels.TagID]float64{{ID: 1}: 7, {ID: 1, Family: "36h11"}: demo.TagSize, {ID: 2}: 1000 * demo.TagSize}
+	sizes := map[vision.TagID]float64{{ID: 1}: 7, {ID: 1, Family: "36h11"}: demo.TagSize, {ID: 2}: 1000 * demo.TagSize}
 	found := demoTags(t, false, kernels.AprilTagOptions{Families: []string{"tag25h9", "tag36h11"}, Sizes: sizes, Lens: lensOfTheDemo()})
 	checkSign(t, "in metres", found)
 	if len(found) != 3 || found[0].Tag.HasPose || math.Abs(float64(found[2].Tag.Pose.Translation[2])-5000) > 40 {
@@ -132,9 +133,9 @@ func TestWrongAprilTagOptions(t *testing.T) {
 		"max_hamming is -1":  {MaxHamming: new(-1)},
 		"min_margin is NaN":  {MinMargin: new(math.NaN())},
 		"size is +Inf":       {Size: math.Inf(1)},
-		"size is 0":          {Sizes: map[kernels.TagID]float64{{ID: 1}: 0}},
-		"there is no tag -1": {Sizes: map[kernels.TagID]float64{{ID: -1}: 1}},
-		"has two sizes":      {Sizes: map[kernels.TagID]float64{{Family: "36h11"}: 1, {Family: "tag36h11"}: 2}},
+		"size is 0":          {Sizes: map[vision.TagID]float64{{ID: 1}: 0}},
+		"there is no tag -1": {Sizes: map[vision.TagID]float64{{ID: -1}: 1}},
+		"has two sizes":      {Sizes: map[vision.TagID]float64{{Family: "36h11"}: 1, {Family: "tag36h11"}: 2}},
 		"not several":        {Size: 1, Calibration: "door.yaml", Lens: lensOfTheDemo()},
 	} {
 		_, err := kernels.AprilTag(options)

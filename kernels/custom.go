@@ -3,6 +3,7 @@ package kernels
 import (
 	"github.com/zerocam/zerocam/internal/pixfmt"
 	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // Custom returns a stage of your own. build is called whenever a camera is
@@ -22,10 +23,12 @@ func Custom(name string, build func(*Builder) error) Stage {
 type Builder struct{ b *program.Builder }
 
 // Buffer is a block of a stage's memory. As a kernel's argument it stands for
-// its address on the GPU. Its method Bytes returns it as the CPU sees it: any
-// buffer on the CPU backend, and on the GPU only a shared one. Call Bytes anew
-// for each frame.
-type Buffer = program.Buffer
+// its address on the GPU.
+type Buffer program.Buffer
+
+// Bytes returns the memory as the CPU sees it: any buffer on the CPU backend, and
+// on the GPU only a shared one. Call it anew for each frame.
+func (b *Buffer) Bytes() []byte { return (*program.Buffer)(b).Bytes() }
 
 // Image is a picture with the bytes R, G, B per pixel.
 type Image struct {
@@ -36,7 +39,7 @@ type Image struct {
 
 func newImage(image program.Image) Image {
 	l := image.Layout
-	return Image{image.Buffers[0], l.Width, l.Height, l.Planes[0].Stride}
+	return Image{(*Buffer)(image.Buffers[0]), l.Width, l.Height, l.Planes[0].Stride}
 }
 
 // OnGPU tells whether the stage must record its work with Launch, or else Run.
@@ -62,16 +65,16 @@ func (b *Builder) Output() Image {
 
 // Alloc returns zeroed memory on the backend. It keeps its content from frame
 // to frame.
-func (b *Builder) Alloc(size int) *Buffer { return b.b.Alloc(size) }
+func (b *Builder) Alloc(size int) *Buffer { return (*Buffer)(b.b.Alloc(size)) }
 
 // Constant returns memory on the backend that holds a copy of data.
 func (b *Builder) Constant(data []byte) *Buffer {
-	return b.b.Constant(len(data), func(dst []byte) { copy(dst, data) })
+	return (*Buffer)(b.b.Constant(len(data), func(dst []byte) { copy(dst, data) }))
 }
 
 // Shared returns zeroed host memory for small results: kernels write it, and
 // the function given to Report reads it.
-func (b *Builder) Shared(size int) *Buffer { return b.b.Shared(size) }
+func (b *Builder) Shared(size int) *Buffer { return (*Buffer)(b.b.Shared(size)) }
 
 // Launch records an entry of PTX code, with as many blocks as it takes to cover
 // threads, in x and y. The arguments are buffers, numbers of a fixed size such
@@ -85,4 +88,6 @@ func (b *Builder) Run(work func() error) { b.b.Run(work) }
 
 // Report records a function that appends the frame's detections to found. It
 // runs on the host, after all stages have finished.
-func (b *Builder) Report(report func(found []Detection) []Detection) { b.b.Report(report) }
+func (b *Builder) Report(report func(found []vision.Detection) []vision.Detection) {
+	b.b.Report(report)
+}

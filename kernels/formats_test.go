@@ -15,6 +15,7 @@ import (
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
 	"github.com/zerocam/zerocam/internal/testenv/rig"
 	"github.com/zerocam/zerocam/kernels"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // takeFrame reads a frame's buffers, one after another.
@@ -118,7 +119,7 @@ func TestEveryFormatEqualsItsTwin(t *testing.T) {
 		for _, f := range pixfmt.All() {
 			tuned := paddedLayout(t, f, 67, 21, true)
 			if pixfmt.IsRaw(f) {
-				tuned.Sensor = pixfmt.Sensor{Alignment: pixfmt.MSB, Black: 16, White: 200 << (pixfmt.SamplesOf(tuned).Bits - 8), Gamma: 2.2, Red: 1, Blue: 1, AutoBalance: true}
+				tuned.Sensor = vision.Raw{Alignment: pixfmt.MSB, Black: 16, White: 200 << (pixfmt.SamplesOf(tuned).Bits - 8), Gamma: 2.2, Red: 1, Blue: 1, AutoBalance: true}
 			}
 			checkRemapTwin(t, layoutOf(t, f, 1, 1), kernels.RemapOptions{Width: 3}, dmabuf.Mapped)
 			checkRemapTwin(t, layoutOf(t, f, 37, 19), kernels.RemapOptions{Lens: pincushion(37, 19)}, dmabuf.Mapped)

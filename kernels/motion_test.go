@@ -15,6 +15,7 @@ import (
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
 	"github.com/zerocam/zerocam/internal/testenv/rig"
 	"github.com/zerocam/zerocam/kernels"
+	"github.com/zerocam/zerocam/vision"
 )
 
 type box = [4]float32
@@ -40,14 +41,14 @@ func watch(t *testing.T, onGPU bool, options kernels.MotionOptions) *rig.Rig {
 	return rig.New(t, rig.Route(onGPU), layoutOf(t, pixfmt.GREY, sceneWidth, sceneHeight), motionStage(t, options))
 }
 
-func boxesOf(found []kernels.Detection) (boxes []box) {
+func boxesOf(found []vision.Detection) (boxes []box) {
 	for _, d := range found {
 		boxes = append(boxes, d.Box)
 	}
 	return boxes
 }
 
-func wantBoxes(t *testing.T, found []kernels.Detection, want ...box) {
+func wantBoxes(t *testing.T, found []vision.Detection, want ...box) {
 	t.Helper()
 	if got := boxesOf(found); !slices.Equal(got, want) {
 		t.Fatalf("boxes are %v, want %v", got, want)

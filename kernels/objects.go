@@ -15,6 +15,7 @@ import (
 	"github.com/zerocam/zerocam/internal/pixfmt"
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/kernels/internal/objects"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // Objects returns the stage "objects", which reports what a detector in an ONNX
@@ -183,10 +184,10 @@ func (s *objectsStage) gate(b *program.Builder, region image.Rectangle) {
 		})
 	}
 	if s.OnMotion {
-		moves := func(d Detection) bool {
+		moves := func(d vision.Detection) bool {
 			x, y := int(d.Box[0]), int(d.Box[1])
 			return d.Kind == "motion" && region.Overlaps(image.Rect(x, y, x+int(d.Box[2]), y+int(d.Box[3])))
 		}
-		b.WhenFound(func(found []Detection) bool { return slices.ContainsFunc(found, moves) })
+		b.WhenFound(func(found []vision.Detection) bool { return slices.ContainsFunc(found, moves) })
 	}
 }

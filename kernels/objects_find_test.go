@@ -17,8 +17,8 @@ import (
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
 	"github.com/zerocam/zerocam/internal/testenv/rig"
-	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/kernels/internal/objects"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // findCase is a question for objects.py. Kind is its name for a way to decode.
@@ -34,7 +34,7 @@ type findCase struct {
 }
 
 // find gives the outputs to the kernels, with a gap after each element, for two frames.
-func (c findCase) find(t *testing.T, onGPU bool) []kernels.Detection {
+func (c findCase) find(t *testing.T, onGPU bool) []vision.Detection {
 	t.Helper()
 	model := &layout.Model{Model: &onnx.Model{}, Size: image.Pt(c.Size[0], c.Size[1])}
 	for _, output := range c.Outputs {
@@ -137,9 +137,9 @@ func TestObjectsBoxesAreNumPysAndOpenCVs(t *testing.T) {
 			}
 		}
 		near := func(a, b float32) bool { return math.Abs(float64(a-b)) < 1e-3 }
-		for i, want := range askNumPy[[]kernels.Detection](t, "detect", cases) {
+		for i, want := range askNumPy[[]vision.Detection](t, "detect", cases) {
 			got := cases[i].find(t, onGPU)
-			if len(want) == 0 || !slices.EqualFunc(got, want, func(g, w kernels.Detection) bool {
+			if len(want) == 0 || !slices.EqualFunc(got, want, func(g, w vision.Detection) bool {
 				return g.Class == w.Class && g.Label == fmt.Sprint(w.Class) && near(g.Score, w.Score) && slices.EqualFunc(g.Box[:], w.Box[:], near)
 			}) {
 				t.Errorf("%s, %+v:\n got %v\nwant %v", cases[i].Kind, cases[i].Choice, got, want)

@@ -20,6 +20,7 @@ import (
 	"github.com/zerocam/zerocam/internal/testenv/rig"
 	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/kernels/internal/objects"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // eachEngine runs a test for each engine, on each backend that it has.
@@ -48,11 +49,11 @@ const scoreSlack = 0.03
 
 // wantObjects pairs off the two lists. A box whose score is near the threshold may
 // be missing from either.
-func wantObjects(t *testing.T, got, want []kernels.Detection, threshold float32) {
+func wantObjects(t *testing.T, got, want []vision.Detection, threshold float32) {
 	t.Helper()
 	got = slices.Clone(got)
 	for _, w := range want {
-		i := slices.IndexFunc(got, func(g kernels.Detection) bool {
+		i := slices.IndexFunc(got, func(g vision.Detection) bool {
 			return g.Class == w.Class && g.Label == w.Label && iou(g.Box, w.Box) >= 0.9 && math.Abs(float64(g.Score-w.Score)) <= scoreSlack
 		})
 		if i >= 0 {
@@ -126,10 +127,10 @@ func (m publicModel) options(t *testing.T, name, engine string) kernels.ObjectsO
 	return o
 }
 
-func (m publicModel) objects(photo string) (objects []kernels.Detection) {
+func (m publicModel) objects(photo string) (objects []vision.Detection) {
 	for _, d := range m.Detections[photo] {
 		c := d.Corners
-		objects = append(objects, kernels.Detection{Class: d.Class, Label: d.Label, Score: d.Score, Box: box{c[0], c[1], c[2] - c[0], c[3] - c[1]}})
+		objects = append(objects, vision.Detection{Class: d.Class, Label: d.Label, Score: d.Score, Box: box{c[0], c[1], c[2] - c[0], c[3] - c[1]}})
 	}
 	return objects
 }
@@ -177,7 +178,7 @@ func TestYOLOsFindWhatONNXRuntimeDoes(t *testing.T) {
 				})
 			}
 		}
-		for i, want := range askNumPy[[]kernels.Detection](t, "detect", cases) {
+		for i, want := range askNumPy[[]vision.Detection](t, "detect", cases) {
 			t.Run(names[i], func(t *testing.T) {
 				for j := range want {
 					want[j].Label = fmt.Sprint("class", want[j].Class)

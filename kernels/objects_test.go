@@ -18,6 +18,7 @@ import (
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
 	"github.com/zerocam/zerocam/internal/testenv/rig"
 	"github.com/zerocam/zerocam/kernels"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // fixedBoxes is an end-to-end detector that always finds a cat, a dog in nearly the
@@ -95,7 +96,7 @@ func TestObjectsLeavesOutFrames(t *testing.T) {
 			r := rig.New(t, rig.Route(onGPU), layoutOf(t, pixfmt.GREY, sceneWidth, sceneHeight), motionStage(t, kernels.MotionOptions{}), objectsStage(t, options))
 			got := ""
 			for _, frame := range [][]byte{scene(), scene(), left, right, left, scene()} {
-				ran := slices.ContainsFunc(r.Detect(frame), func(d kernels.Detection) bool { return d.Kind == "object" })
+				ran := slices.ContainsFunc(r.Detect(frame), func(d vision.Detection) bool { return d.Kind == "object" })
 				got += map[bool]string{true: "x", false: "-"}[ran]
 			}
 			if got != want {

@@ -11,6 +11,7 @@ import (
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/kernels/internal/remap"
 	"github.com/zerocam/zerocam/kernels/internal/sampler"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // Remap returns the stage "remap", which converts to RGB, undistorts, frames and
@@ -48,7 +49,7 @@ func (r *remapStage) leaves(in program.Geometry) (program.Geometry, error) {
 	return in, nil
 }
 
-func (r *remapStage) plan(in pixfmt.Layout, known *Intrinsics) (pixfmt.Layout, *lens.Plan, error) {
+func (r *remapStage) plan(in pixfmt.Layout, known *vision.Intrinsics) (pixfmt.Layout, *lens.Plan, error) {
 	src := calib.Size{Width: in.Width, Height: in.Height}
 	dst := r.geometry.NaturalSize(src)
 	dst.Width, dst.Height = sampler.FitSize(r.width, r.height, dst.Width, dst.Height)
@@ -72,7 +73,7 @@ func (r *remapStage) build(b *program.Builder) error {
 	}
 	r.announce(b.Log(), out, plan)
 	remap.Build(b, plan.Map, out.Width, out.Height, r.nearest)
-	b.SetIntrinsics((*Intrinsics)(plan.Intrinsics))
+	b.SetIntrinsics((*vision.Intrinsics)(plan.Intrinsics))
 	return nil
 }
 

@@ -6,14 +6,14 @@ import (
 	"sync/atomic"
 
 	"github.com/zerocam/zerocam/capture"
-	"github.com/zerocam/zerocam/kernels"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // envelope carries a result to the sinks, and is used again after the last.
 type envelope struct {
 	result  Result
-	held    []kernels.Detection // these two keep the result's memory
-	events  []Event
+	held    []vision.Detection // these two keep the result's memory
+	events  []vision.Event
 	lost    capture.Drops
 	done    int64 // when the result was last added to
 	taps    []*tap

@@ -10,6 +10,7 @@ import (
 
 	"github.com/zerocam/zerocam/internal/track"
 	"github.com/zerocam/zerocam/internal/zone"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // follower does one camera's tracking. The goroutine of the host stages uses it.
@@ -22,8 +23,8 @@ type follower struct {
 	epoch  int
 	size   image.Point
 	now    float64
-	number uint64  // of the latest event
-	events []Event // those that no result has taken yet
+	number uint64         // of the latest event
+	events []vision.Event // those that no result has taken yet
 
 	mu      sync.Mutex // for readers of the counts
 	watcher *zone.Watcher
@@ -78,7 +79,7 @@ func (f *follower) follow(r *Result) error {
 }
 
 // appendEvents hands over the events so far, as those of a result.
-func (f *follower) appendEvents(events []Event, r *Result) []Event {
+func (f *follower) appendEvents(events []vision.Event, r *Result) []vision.Event {
 	for _, e := range f.events {
 		f.number++
 		e.Number, e.Epoch, e.Sequence, e.Time = f.number, r.Epoch, r.Sequence, r.Time
@@ -88,7 +89,7 @@ func (f *follower) appendEvents(events []Event, r *Result) []Event {
 	return events
 }
 
-func (f *follower) counts() ([]ZoneCount, []LineCount) {
+func (f *follower) counts() ([]vision.ZoneCount, []vision.LineCount) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return slices.Clone(f.watcher.Zones), slices.Clone(f.watcher.Lines)

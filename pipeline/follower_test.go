@@ -7,17 +7,17 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/zerocam/zerocam/internal/testenv"
-	"github.com/zerocam/zerocam/kernels"
+	"github.com/zerocam/zerocam/vision"
 )
 
 func TestALiveCameraGoesByCaptureTimesAndAReconnectEndsItsTracks(t *testing.T) {
-	f := newFollower(&Tracking{Zones: []Zone{{Name: "all", Polygon: [][2]float64{{0, 0}, {200, 0}, {0, 200}}}}}, zap.NewNop())
-	var events []Event
+	f := newFollower(&Tracking{Zones: []vision.Zone{{Name: "all", Polygon: [][2]float64{{0, 0}, {200, 0}, {0, 200}}}}}, zap.NewNop())
+	var events []vision.Event
 	// The third frame's time has gone back, and the device is away before the fourth.
 	for i, captured := range []time.Duration{100, 103, 102, 200} {
 		r := &Result{
 			Live: true, Epoch: i / 3, CaptureNanos: int64(captured * time.Second), FPS: 30, Width: 99, Height: 99,
-			Detections: []kernels.Detection{{Kind: "object", Box: [4]float32{10, 10, 20, 20}}},
+			Detections: []vision.Detection{{Kind: "object", Box: [4]float32{10, 10, 20, 20}}},
 		}
 		testenv.Must(t, f.follow(r))
 		events = f.appendEvents(events, r)

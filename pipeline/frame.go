@@ -9,6 +9,7 @@ import (
 
 	"github.com/zerocam/zerocam/capture"
 	"github.com/zerocam/zerocam/internal/clock"
+	"github.com/zerocam/zerocam/internal/ringside"
 )
 
 // processFrame takes one frame from the driver to the host stages' queue.
@@ -110,8 +111,8 @@ func (w *worker) compute(frame *capture.Frame, e *envelope) error {
 	if frame.Captured != 0 {
 		latency.Total = time.Duration(done - frame.Captured)
 	}
-	if frame.Coded != nil {
-		latency.Stages = append(latency.Stages, StageTime{"decode", frame.Decoding})
+	if ringside.FrameOf(frame).Coded != nil {
+		latency.Stages = append(latency.Stages, StageTime{"decode", ringside.FrameOf(frame).Decoding})
 	}
 	timings, err := w.program.Timings()
 	for _, timing := range timings {
@@ -135,10 +136,10 @@ func (w *worker) compute(frame *capture.Frame, e *envelope) error {
 func (w *worker) runProgram(frame *capture.Frame) error {
 	for _, s := range w.shelves {
 		if p := s.current; p != nil {
-			return w.fill(p, func() error { return w.program.Run(frame.Slot, s.readback, p.pixels) })
+			return w.fill(p, func() error { return w.program.Run(ringside.FrameOf(frame).Slot, s.readback, p.pixels) })
 		}
 	}
-	return w.program.Run(frame.Slot, nil, nil)
+	return w.program.Run(ringside.FrameOf(frame).Slot, nil, nil)
 }
 
 func (w *worker) hasEmptyPicture() bool {
@@ -158,9 +159,9 @@ func (w *worker) fillPictures(frame *capture.Frame) error {
 		switch p := s.current; {
 		case p == nil || p.filled:
 		case w.copiesCoded(s):
-			p.copyCoded(w.info.Own, frame.Coded)
+			p.copyCoded(w.ring.Own, ringside.FrameOf(frame).Coded)
 		default:
-			if err := w.fill(p, func() error { return w.program.Read(frame.Slot, s.readback, p.pixels) }); err != nil {
+			if err := w.fill(p, func() error { return w.program.Read(ringside.FrameOf(frame).Slot, s.readback, p.pixels) }); err != nil {
 				return err
 			}
 		}

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/zerocam/zerocam/internal/track"
-	"github.com/zerocam/zerocam/kernels"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // memory keeps what each stage found when it last looked.
@@ -14,13 +14,13 @@ type memory struct {
 }
 
 type sighting struct {
-	kernels.Detection
+	vision.Detection
 	seconds float64
 }
 
 // appendHeld takes note of a result, and appends what its skipped stages last found,
 // but for the tracks that have ended since.
-func (m *memory) appendHeld(held []kernels.Detection, r *Result, tracker *track.Tracker) []kernels.Detection {
+func (m *memory) appendHeld(held []vision.Detection, r *Result, tracker *track.Tracker) []vision.Detection {
 	now := r.seconds()
 	m.sightings = slices.DeleteFunc(m.sightings, func(s sighting) bool {
 		return m.epoch != r.Epoch || !slices.Contains(r.Skipped, s.Stage) || (s.Track != 0 && !tracker.Has(s.Track))

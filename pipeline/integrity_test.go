@@ -12,6 +12,7 @@ import (
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
 	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // readCounter reports, as the Score of one detection per row, the first byte of
@@ -29,9 +30,9 @@ var readCounter = kernels.Custom("counter", func(b *kernels.Builder) error {
 			return nil
 		})
 	}
-	b.Report(func(found []kernels.Detection) []kernels.Detection {
+	b.Report(func(found []vision.Detection) []vision.Detection {
 		for _, value := range column.Bytes() {
-			found = append(found, kernels.Detection{Kind: "row", Score: float32(value)})
+			found = append(found, vision.Detection{Kind: "row", Score: float32(value)})
 		}
 		return found
 	})

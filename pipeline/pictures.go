@@ -7,7 +7,7 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/zerocam/zerocam/capture"
+	"github.com/zerocam/zerocam/internal/pixfmt"
 	"github.com/zerocam/zerocam/internal/program"
 )
 
@@ -97,12 +97,12 @@ func (s *shelf) setClosed(closed bool) (err error) {
 // copiesCoded reports whether a shelf is for compressed frames, which are on the
 // host already.
 func (w *worker) copiesCoded(s *shelf) bool {
-	return s.view.Kind == Native && w.info.Own != w.info.Layout
+	return s.view.Kind == Native && w.ring.Own != w.ring.Layout
 }
 
-func (p *picture) copyCoded(layout capture.Layout, coded []byte) {
+func (p *picture) copyCoded(layout pixfmt.Layout, coded []byte) {
 	if p.frame.Buffers == nil {
-		p.frame = Frame{Layout: layout, Buffers: make([][]byte, 1)}
+		p.frame = Frame{Layout: layout.Public(), Buffers: make([][]byte, 1)}
 	}
 	p.frame.Buffers[0] = append(p.frame.Buffers[0][:0], coded...)
 	p.filled = true
@@ -128,7 +128,7 @@ func (w *worker) furnish(p *picture) (err error) {
 		p.image = Image{Pix: rest, Width: layout.Width, Height: layout.Height, Stride: 3 * layout.Width}
 		return nil
 	}
-	p.frame.Layout = layout
+	p.frame.Layout = layout.Public()
 	for _, size := range s.readback.Sizes {
 		p.frame.Buffers, rest = append(p.frame.Buffers, rest[:size]), rest[size:]
 	}

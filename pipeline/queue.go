@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/zerocam/zerocam/internal/clock"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // queue feeds one sink. Its length is bounded by the credits of the cameras'
@@ -43,7 +44,7 @@ type queue struct {
 type parcel struct {
 	envelope *envelope
 	dropped  uint64
-	events   []Event
+	events   []vision.Event
 	claim
 }
 

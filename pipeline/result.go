@@ -4,7 +4,7 @@ import (
 	"time"
 
 	"github.com/zerocam/zerocam/dmabuf"
-	"github.com/zerocam/zerocam/kernels"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // Result is what the pipeline learned from one frame. Its memory is used again
@@ -22,7 +22,7 @@ type Result struct {
 	// Width and Height are the size of the remapped image.
 	Width, Height int
 	// Intrinsics describes that image. It is nil without a calibration, and never changes.
-	Intrinsics *kernels.Intrinsics
+	Intrinsics *vision.Intrinsics
 	// FPS is the camera's nominal frame rate, or 0 if that is unknown.
 	FPS float64
 	// Live is false for a source that waits for the sinks, such as a file.
@@ -37,19 +37,19 @@ type Result struct {
 	// CPUCopiedBytes is how much of this frame the CPU copied on its way to the GPU.
 	CPUCopiedBytes int
 	Latency        Latency
-	Detections     []kernels.Detection
+	Detections     []vision.Detection
 	// Skipped names the stages that left this frame out, and so found nothing in it.
 	Skipped []string
 	// Overflowed names the stages whose buffers were full, so that detections may be missing.
 	Overflowed []string
 	// Held is what the skipped stages found when they last looked, for drawing. For a
 	// second, a tracked box moves on at its velocity.
-	Held []kernels.Detection
+	Held []vision.Detection
 	// Tracking is the camera's, or nil. It never changes.
 	Tracking *Tracking
 	// Events holds what happened at its zones and lines. For a sink that is not one of
 	// images, it begins with up to 4096 events of the results that the sink has missed.
-	Events []Event
+	Events []vision.Event
 	// A sink of images gets one of these, as its [View] says.
 	Image Image
 	Frame Frame

@@ -12,8 +12,8 @@ type rawSensor struct {
 
 func (w *worker) openSensor() (err error) {
 	s := &w.sensor
-	s.report, s.stop, err = w.source.StartAutoExposure()
-	s.meter = develop.NewMeter(w.info.Layout, s.report != nil, w.log)
+	s.report, s.stop, err = w.ring.StartAutoExposure()
+	s.meter = develop.NewMeter(w.ring.Layout, s.report != nil, w.log)
 	return err
 }
 

@@ -11,14 +11,15 @@ import (
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 func TestTheDemosSensorIsExposedAndBalanced(t *testing.T) {
 	gpu.Each(t, func(t *testing.T, onGPU bool) {
 		const target = 0.05 // far below the scene's own
 		camera := pipeline.Camera{Name: "raw", Stages: remapAndMotion(t), TimeEvery: 1, Capture: capture.Config{
-			Source: "demo", Width: 64, Format: "SRGGB12", Sensor: capture.Sensor{
-				Gamma: "linear", WhiteBalance: &capture.WhiteBalance{Auto: true}, AutoExposure: &capture.AutoExposure{Target: target, Delay: 10},
+			Source: "demo", Width: 64, Format: "SRGGB12", Sensor: vision.Sensor{
+				Gamma: "linear", WhiteBalance: &vision.WhiteBalance{Auto: true}, AutoExposure: &vision.AutoExposure{Target: target, Delay: 10},
 			},
 		}}
 		ctx, stop := context.WithCancel(t.Context())
@@ -58,8 +59,8 @@ func TestTuningAllocatesNothing(t *testing.T) {
 	gpu.Each(t, func(t *testing.T, onGPU bool) {
 		const first, last = 1000, 3000
 		camera := pipeline.Camera{Name: "raw", Stages: remapAndMotion(t), TimeEvery: 1, Capture: capture.Config{
-			Source: "demo", Width: 16, Format: "SRGGB10", Sensor: capture.Sensor{
-				WhiteBalance: &capture.WhiteBalance{Auto: true}, AutoExposure: &capture.AutoExposure{Delay: 1},
+			Source: "demo", Width: 16, Format: "SRGGB10", Sensor: vision.Sensor{
+				WhiteBalance: &vision.WhiteBalance{Auto: true}, AutoExposure: &vision.AutoExposure{Delay: 1},
 			},
 		}}
 		var memory [2]runtime.MemStats

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/zerocam/zerocam/dmabuf"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // Stats is a snapshot of a pipeline's counters.
@@ -55,8 +56,8 @@ type CameraStats struct {
 	// Latency holds "total", "process" and then each stage.
 	Latency []Distribution
 	// Zones and Lines are those of the camera's [Tracking].
-	Zones []ZoneCount
-	Lines []LineCount
+	Zones []vision.ZoneCount
+	Lines []vision.LineCount
 }
 
 // Distribution summarises one latency, to three significant digits.

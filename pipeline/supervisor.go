@@ -15,6 +15,7 @@ import (
 	"github.com/zerocam/zerocam/internal/device"
 	"github.com/zerocam/zerocam/internal/fault"
 	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/internal/ringside"
 	"github.com/zerocam/zerocam/internal/v4l2"
 )
 
@@ -45,6 +46,7 @@ type worker struct {
 	// These last for one epoch, from opening the camera to losing it.
 	source  *capture.Camera
 	info    capture.Info
+	ring    ringside.Camera
 	program *program.Program
 	sensor  rawSensor
 
@@ -116,12 +118,12 @@ func (w *worker) openEpoch(ctx context.Context) (err error) {
 	if w.source, err = capture.Open(ctx, w.camera.Capture); err != nil {
 		return err
 	}
-	w.info = w.source.Info()
+	w.info, w.ring = w.source.Info(), ringside.CameraOf(w.source)
 	if err := w.openSensor(); err != nil {
 		return errors.Join(err, w.closeEpoch())
 	}
 	w.program, err = program.New(program.Options{
-		Layout: w.info.Layout, Slots: w.info.Slots, Stages: w.sensor.meter.Before(w.camera.Stages),
+		Layout: w.ring.Layout, Slots: w.ring.Slots, Stages: w.sensor.meter.Before(w.camera.Stages),
 		GPU: w.backend == CUDA, PlainLaunches: w.plain, RequireZeroCopy: w.camera.Capture.RequireZeroCopy, Log: w.log,
 		Device: w.camera.Capture.GPU, Block: w.camera.Capture.Wait == capture.Block, TimeEvery: cmp.Or(w.camera.TimeEvery, 10),
 	})

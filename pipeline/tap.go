@@ -3,6 +3,8 @@ package pipeline
 import (
 	"errors"
 	"slices"
+
+	"github.com/zerocam/zerocam/vision"
 )
 
 // resultsPerCamera is how far a sink may fall behind: some seconds of video.
@@ -32,11 +34,11 @@ type debt struct {
 	// frames counts those of results that it missed, and the lost ones before results
 	// that it did not want.
 	frames uint64
-	events []Event
+	events []vision.Event
 }
 
 // addEvents keeps the latest. The events' numbers show what has given way.
-func (d *debt) addEvents(events []Event) {
+func (d *debt) addEvents(events []vision.Event) {
 	const most = 4096
 	d.events = append(d.events, events...)
 	d.events = d.events[max(len(d.events)-most, 0):]
@@ -79,7 +81,7 @@ func (w *worker) newTap(q *queue) *tap {
 	}
 	width, height := w.program.Size()
 	if o.View.Kind != Remapped {
-		width, height = w.info.Layout.Width, w.info.Layout.Height
+		width, height = w.ring.Layout.Width, w.ring.Layout.Height
 	}
 	credits := min(max(pictureBudget/(3*width*height), minPictures), maxPictures) + o.View.Loans
 	return &tap{

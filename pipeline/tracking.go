@@ -10,6 +10,7 @@ import (
 
 	"github.com/zerocam/zerocam/internal/track"
 	"github.com/zerocam/zerocam/internal/zone"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // Tracking follows a camera's detections over time. It gives them a Track and a
@@ -28,38 +29,9 @@ type Tracking struct {
 	// Confirm is how many detections in a row earn an id. The default is 2.
 	Confirm int
 
-	Zones []Zone
-	Lines []Line
+	Zones []vision.Zone
+	Lines []vision.Line
 }
-
-// Zone is a Polygon with a Name, in pixels of the remapped image. A visit that
-// lasts for Dwell gives an event, unless that is 0. It embeds a [Subject].
-type Zone = zone.Zone
-
-// Line has a Name, and counts the tracks that pass between its points From and To.
-// For one who looks from the first to the second, "in" is from left to right, and
-// "out" the other way. It embeds a [Subject].
-type Line = zone.Line
-
-// Subject says which tracks a zone or line watches: those of one Kind, by default
-// the first that is tracked, and with one of the Labels if there are any. Tags, a
-// list of [kernels.TagID], admits only those tags, and implies their kind. Anchor
-// is the point that stands for a box: "bottom" (the default), "center", "top",
-// "left" or "right". Margin is how many pixels that must be clear of a line to have
-// crossed it, or of a zone to have left it; the default grows with the box.
-type Subject = zone.Subject
-
-// Event is what a Track of some Kind and Label or Tag did at the zone or line called Name.
-// Its Type is "enter", "dwell", "leave" or "cross". A crossing has a Direction. Stay
-// is a visit's length, and Lost is set if the track ended inside. Number counts the
-// camera's events from 1. Epoch, Sequence and Time are those of its frame.
-type Event = zone.Event
-
-// ZoneCount is a [Zone] with the number of tracks that have Entered, Dwelled and Left.
-type ZoneCount = zone.Count
-
-// LineCount is a [Line] with the number of crossings In and Out.
-type LineCount = zone.LineCount
 
 // trackName is the key of tracking among the latencies.
 const trackName = "track"

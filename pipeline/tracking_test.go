@@ -15,18 +15,18 @@ import (
 	"github.com/zerocam/zerocam/capture"
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
-	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 const streetWidth, streetHeight = 320, 120
 
-func upwards(name string, x float64) pipeline.Line {
-	return pipeline.Line{Name: name, From: [2]float64{x, streetHeight}, To: [2]float64{x, 0}}
+func upwards(name string, x float64) vision.Line {
+	return vision.Line{Name: name, From: [2]float64{x, streetHeight}, To: [2]float64{x, 0}}
 }
 
-func strip(name string, left, right float64) pipeline.Zone {
-	return pipeline.Zone{Name: name, Polygon: [][2]float64{{left, 0}, {right, 0}, {right, streetHeight}, {left, streetHeight}}}
+func strip(name string, left, right float64) vision.Zone {
+	return vision.Zone{Name: name, Polygon: [][2]float64{{left, 0}, {right, 0}, {right, streetHeight}, {left, streetHeight}}}
 }
 
 // street is a camera of 10 frames a second, which ends after that many, or never for 0.
@@ -53,21 +53,21 @@ func scripted(frames uint64, tracking pipeline.Tracking, centre func(n uint64) f
 		if x := centre(r.Sequence); x < 0 {
 			r.Skipped = append(r.Skipped, "script")
 		} else {
-			r.Detections = append(r.Detections, kernels.Detection{Kind: "object", Stage: "script", Box: [4]float32{x - 30, 20, 60, 60}})
+			r.Detections = append(r.Detections, vision.Detection{Kind: "object", Stage: "script", Box: [4]float32{x - 30, 20, 60, 60}})
 		}
 		return nil
 	}}}
 	return camera
 }
 
-func keepEvents(list *[]pipeline.Event) sinkFunc {
+func keepEvents(list *[]vision.Event) sinkFunc {
 	return func(r *pipeline.Result) error {
 		*list = append(*list, r.Events...)
 		return nil
 	}
 }
 
-func tell(events []pipeline.Event) string {
+func tell(events []vision.Event) string {
 	var told []string
 	for _, e := range events {
 		told = append(told, fmt.Sprint(e.Track, " ", e.Type, " ", strings.TrimSpace(e.Name+" "+e.Direction)))
@@ -78,7 +78,7 @@ func tell(events []pipeline.Event) string {
 // The two boxes melt into one as they pass, and a pillar hides each for a while.
 func TestMotionIsFollowedThroughACrossingAndBehindAPillar(t *testing.T) {
 	gpu.Each(t, func(t *testing.T, onGPU bool) {
-		tracking := pipeline.Tracking{Kinds: []string{"motion"}, Lines: []pipeline.Line{upwards("middle", 160), upwards("pillar", 245)}}
+		tracking := pipeline.Tracking{Kinds: []string{"motion"}, Lines: []vision.Line{upwards("middle", 160), upwards("pillar", 245)}}
 		camera := street(85, tracking, func(n, x, y int) byte {
 			switch way := 4 * (n - 5); {
 			case x >= 228 && x < 262:
@@ -91,7 +91,7 @@ func TestMotionIsFollowedThroughACrossingAndBehindAPillar(t *testing.T) {
 			return 120
 		})
 		camera.Stages = remapAndMotion(t)
-		var events []pipeline.Event
+		var events []vision.Event
 		headings := map[uint64]string{}
 		run(t, pipeline.Config{Backend: backendOf(onGPU), Cameras: []pipeline.Camera{camera}}, output("events", keepEvents(&events)),
 			output("ids", func(r *pipeline.Result) error {
@@ -116,13 +116,13 @@ func TestMotionIsFollowedThroughACrossingAndBehindAPillar(t *testing.T) {
 func TestTimeIsTheFilesOwnAndSkippedFramesHoldTheirTracks(t *testing.T) {
 	porch := strip("porch", 90, 300)
 	porch.Dwell = 1200 * time.Millisecond
-	camera := scripted(40, pipeline.Tracking{Zones: []pipeline.Zone{porch}}, func(n uint64) float32 {
+	camera := scripted(40, pipeline.Tracking{Zones: []vision.Zone{porch}}, func(n uint64) float32 {
 		if n%5 != 0 {
 			return -1
 		}
 		return 50 + 3*float32(n)
 	})
-	var events []pipeline.Event
+	var events []vision.Event
 	check := func(r *pipeline.Result) error {
 		shown := slices.Concat(r.Held, r.Detections)
 		if len(shown) != 1 || shown[0].Track != 1 || (len(r.Held) == 0) != (r.Sequence%5 == 0) || !slices.Contains(stageNames(r), "track") {
@@ -140,13 +140,13 @@ func TestTimeIsTheFilesOwnAndSkippedFramesHoldTheirTracks(t *testing.T) {
 }
 
 func TestABoxIsHeldNoLongerThanItsTrack(t *testing.T) {
-	camera := scripted(60, pipeline.Tracking{Zones: []pipeline.Zone{strip("exit", 200, streetWidth)}}, func(n uint64) float32 {
+	camera := scripted(60, pipeline.Tracking{Zones: []vision.Zone{strip("exit", 200, streetWidth)}}, func(n uint64) float32 {
 		if n > 10 {
 			return -1
 		}
 		return 190 + 10*float32(n)
 	})
-	var events []pipeline.Event
+	var events []vision.Event
 	var lastHeld uint64
 	run(t, pipeline.Config{Backend: pipeline.CPU, Cameras: []pipeline.Camera{camera}}, output("events", func(r *pipeline.Result) error {
 		if len(r.Held) > 0 {
@@ -163,9 +163,9 @@ func TestASinkThatMissesResultsMissesNoEvent(t *testing.T) {
 	// It steps to and fro across the line.
 	line := upwards("gate", 160)
 	line.Margin = 0.01
-	camera := scripted(0, pipeline.Tracking{Lines: []pipeline.Line{line}}, func(n uint64) float32 { return 155 + 10*float32(n/50%2) })
+	camera := scripted(0, pipeline.Tracking{Lines: []vision.Line{line}}, func(n uint64) float32 { return 155 + 10*float32(n/50%2) })
 	p := open(t, pipeline.Config{Backend: pipeline.CPU, Cameras: []pipeline.Camera{live(camera, 1000)}})
-	var events []pipeline.Event
+	var events []vision.Event
 	var stalled, caughtUp atomic.Bool
 	crossings := func() uint64 { l := p.Stats().Cameras[0].Lines[0]; return l.In + l.Out }
 	stop := inBackground(t, p, output("stalled", func(r *pipeline.Result) error {
@@ -189,11 +189,11 @@ func TestASinkThatMissesResultsMissesNoEvent(t *testing.T) {
 }
 
 func TestARestartEndsTheTracksAndKeepsTheCounts(t *testing.T) {
-	watching := func(zones ...pipeline.Zone) pipeline.Camera {
+	watching := func(zones ...vision.Zone) pipeline.Camera {
 		return scripted(0, pipeline.Tracking{Zones: zones}, func(uint64) float32 { return 100 })
 	}
 	p := open(t, pipeline.Config{Backend: pipeline.CPU, Cameras: []pipeline.Camera{watching(strip("old", 0, 200), strip("kept", 0, 200))}})
-	var events []pipeline.Event
+	var events []vision.Event
 	var told atomic.Int64
 	stop := inBackground(t, p, output("events", func(r *pipeline.Result) error {
 		told.Add(int64(len(r.Events)))
@@ -215,7 +215,7 @@ func TestARestartEndsTheTracksAndKeepsTheCounts(t *testing.T) {
 func TestPlacesOutsideTheImageAreWarnedOfOnce(t *testing.T) {
 	core, logs := observer.New(zap.WarnLevel)
 	camera := street(3, pipeline.Tracking{
-		Zones: []pipeline.Zone{strip("around", -9, 999), strip("right", streetWidth, 999)}, Lines: []pipeline.Line{upwards("left", -5), upwards("in", 5)},
+		Zones: []vision.Zone{strip("around", -9, 999), strip("right", streetWidth, 999)}, Lines: []vision.Line{upwards("left", -5), upwards("in", 5)},
 	}, nil)
 	run(t, pipeline.Config{Backend: pipeline.CPU, Cameras: []pipeline.Camera{camera}, Log: zap.New(core)})
 	if got := logs.FilterMessageSnippet("outside the image").All(); len(got) != 1 || fmt.Sprint(got[0].ContextMap()["names"]) != "[right left]" {
@@ -228,9 +228,9 @@ func TestMistakesInTrackingAreRefused(t *testing.T) {
 	odd.Anchor = "feet"
 	for want, tracking := range map[string]pipeline.Tracking{
 		"a score from 0 to 1":         {Score: 2},
-		`line "a": each line needs a`: {Lines: []pipeline.Line{upwards("a", 5), upwards("a", 9)}},
-		"in UTF-8":                    {Zones: []pipeline.Zone{strip("\xff", 0, 9)}},
-		`there is no anchor "feet"`:   {Zones: []pipeline.Zone{odd}},
+		`line "a": each line needs a`: {Lines: []vision.Line{upwards("a", 5), upwards("a", 9)}},
+		"in UTF-8":                    {Zones: []vision.Zone{strip("\xff", 0, 9)}},
+		`there is no anchor "feet"`:   {Zones: []vision.Zone{odd}},
 	} {
 		wantError(t, attempt(t, pipeline.Config{Backend: pipeline.CPU, Cameras: []pipeline.Camera{street(1, tracking, nil)}}), "camera street", want)
 	}

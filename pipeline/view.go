@@ -3,9 +3,9 @@ package pipeline
 import (
 	"errors"
 
-	"github.com/zerocam/zerocam/capture"
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/kernels"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // View says which pixels a sink of images gets.
@@ -57,7 +57,7 @@ type Image struct {
 
 // Frame is a copy of a camera's buffers.
 type Frame struct {
-	Layout  capture.Layout
+	Layout  vision.Layout
 	Buffers [][]byte // nil if there is no frame
 }
 

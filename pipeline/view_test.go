@@ -15,6 +15,7 @@ import (
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
 	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 func viewer(name string, view pipeline.View, write sinkFunc) pipeline.Output {
@@ -88,9 +89,9 @@ func TestOnDetectionPassesOverEmptyFrames(t *testing.T) {
 	gpu.Each(t, func(t *testing.T, onGPU bool) {
 		n := 0
 		everyFourth := kernels.Custom("some", func(b *kernels.Builder) error {
-			b.Report(func(found []kernels.Detection) []kernels.Detection {
+			b.Report(func(found []vision.Detection) []vision.Detection {
 				if n++; n%4 == 0 {
-					found = append(found, kernels.Detection{Kind: "thing"})
+					found = append(found, vision.Detection{Kind: "thing"})
 				}
 				return found
 			})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zerocam/zerocam/capture"
 	"github.com/zerocam/zerocam/dmabuf"
+	"github.com/zerocam/zerocam/internal/ringside"
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
 	"github.com/zerocam/zerocam/internal/testenv/vm"
@@ -97,7 +98,7 @@ func checkDMABufs(t *testing.T) {
 	if info.Layout.Width != 848 || info.Layout.Planes[0].Stride != 1728 {
 		t.Errorf("the layout is %+v", info.Layout)
 	}
-	for _, slot := range info.Slots {
+	for _, slot := range ringside.CameraOf(camera).Slots {
 		if !vm.IsDMABuf(slot[0].FD()) {
 			t.Errorf("descriptor %d is no dmabuf", slot[0].FD())
 		}

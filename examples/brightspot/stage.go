@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 
 	"github.com/zerocam/zerocam/kernels"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // With the CUDA toolkit, "nvcc -ptx tiles.cu" makes this file too.
@@ -29,9 +30,9 @@ func buildBrightSpot(b *kernels.Builder) error {
 			return nil
 		})
 	}
-	b.Report(func(found []kernels.Detection) []kernels.Detection {
+	b.Report(func(found []vision.Detection) []vision.Detection {
 		tile, sum := largest(sums.Bytes())
-		return append(found, kernels.Detection{
+		return append(found, vision.Detection{
 			Kind:  "brightspot",
 			Score: float32(sum) / (3 * 255 * side * side),
 			Box:   [4]float32{float32(tile % columns * side), float32(tile / columns * side), side, side},

@@ -9,6 +9,7 @@ import (
 	"github.com/zerocam/zerocam/internal/config/schema"
 	"github.com/zerocam/zerocam/internal/tagfamily"
 	"github.com/zerocam/zerocam/kernels"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // aprilTag leaves its defaults to [kernels.AprilTag].
@@ -74,8 +75,8 @@ func (a *aprilTag) families() (families []*tagfamily.Family) {
 	return families
 }
 
-func (a *aprilTag) sizes(c *checker, at schema.Path) map[kernels.TagID]float64 {
-	sizes := map[kernels.TagID]float64{}
+func (a *aprilTag) sizes(c *checker, at schema.Path) map[vision.TagID]float64 {
+	sizes := map[vision.TagID]float64{}
 	for _, text := range slices.Sorted(maps.Keys(a.Sizes)) {
 		for _, id := range c.tagIDs(at, text, a.families()) {
 			if sizes[id] != 0 {
@@ -104,7 +105,7 @@ const maxTagsChosen = 1_000_000
 var tagsForm = regexp.MustCompile(`^\s*(?:(\w+)\s*:\s*)?(\d{1,6})(?:\s*-\s*(\d{1,6}))?\s*$`)
 
 // tagIDs reads an id or a range of them, which may follow a family, as in tag16h5:0-9.
-func (c *checker) tagIDs(at schema.Path, text string, families []*tagfamily.Family) (ids []kernels.TagID) {
+func (c *checker) tagIDs(at schema.Path, text string, families []*tagfamily.Family) (ids []vision.TagID) {
 	parts := tagsForm.FindStringSubmatch(text)
 	if parts == nil {
 		c.Addf(at, "%.60q names no tag; write an id as 3, a range as 10-19, or either with its family, as tag16h5:3", text)
@@ -128,7 +129,7 @@ func (c *checker) tagIDs(at schema.Path, text string, families []*tagfamily.Fami
 		return nil
 	}
 	for id := min(first, last); id <= max(first, last); id++ {
-		ids = append(ids, kernels.TagID{ID: id, Family: family})
+		ids = append(ids, vision.TagID{ID: id, Family: family})
 	}
 	return ids
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/config/schema"
 	"github.com/zerocam/zerocam/internal/pixfmt"
+	"github.com/zerocam/zerocam/internal/ringside"
 	"github.com/zerocam/zerocam/internal/v4l2"
 	"github.com/zerocam/zerocam/pipeline"
 )
@@ -83,10 +84,10 @@ func (cam camera) build(c *checker, at schema.Path) pipeline.Camera {
 
 // checkSource returns the layout that the stages must fit, which is zero if
 // nothing says what it will be.
-func (c *checker) checkSource(at schema.Path, config capture.Config) capture.Layout {
+func (c *checker) checkSource(at schema.Path, config capture.Config) pixfmt.Layout {
 	source := at.Key("source")
 	if config.Source == "" {
-		return capture.Layout{}
+		return pixfmt.Layout{}
 	}
 	if config.Source != demoSource {
 		c.inputs = append(c.inputs, claim{path: config.Source, owner: string(source)})
@@ -94,12 +95,12 @@ func (c *checker) checkSource(at schema.Path, config capture.Config) capture.Lay
 	if !c.sound(at, "width", "height", "format") && isRaw(config.Source) {
 		// The content means nothing without those keys.
 		c.checkReadable(source, config.Source)
-		return capture.Layout{}
+		return pixfmt.Layout{}
 	}
-	layout, known, err := capture.Check(config)
+	layout, known, err := ringside.Check(config)
 	if err != nil {
 		c.Addf(source, "%v", err)
-		return capture.Layout{}
+		return pixfmt.Layout{}
 	}
 	if !known {
 		c.checkDevice(at, config.Source)
@@ -108,7 +109,7 @@ func (c *checker) checkSource(at schema.Path, config capture.Config) capture.Lay
 		layout, _ = pixfmt.NewLayout(pixfmt.YUYV, config.Width, config.Height)
 	}
 	if !c.sound(at, "width", "height") && (!known || config.Source == demoSource) {
-		return capture.Layout{}
+		return pixfmt.Layout{}
 	}
 	return layout
 }

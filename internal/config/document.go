@@ -11,6 +11,7 @@ import (
 
 	"github.com/zerocam/zerocam/capture"
 	"github.com/zerocam/zerocam/internal/config/schema"
+	"github.com/zerocam/zerocam/internal/ringside"
 	"github.com/zerocam/zerocam/internal/v4l2"
 	"github.com/zerocam/zerocam/internal/virtual/demo"
 )
@@ -70,7 +71,7 @@ func putDemoLens(root *yaml.Node) error {
 		return err
 	}
 	asked := c.settings.Cameras[0]
-	layout, _, err := capture.Check(capture.Config{Source: demoSource, Width: asked.Width, Height: asked.Height})
+	layout, _, err := ringside.Check(capture.Config{Source: demoSource, Width: asked.Width, Height: asked.Height})
 	if err != nil {
 		return err
 	}

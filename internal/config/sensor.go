@@ -3,13 +3,13 @@ package config
 import (
 	"slices"
 
-	"github.com/zerocam/zerocam/capture"
 	"github.com/zerocam/zerocam/internal/config/schema"
 	"github.com/zerocam/zerocam/internal/pixfmt"
 	rawsensor "github.com/zerocam/zerocam/internal/sensor"
+	"github.com/zerocam/zerocam/vision"
 )
 
-// sensor leaves its defaults to [capture.Sensor].
+// sensor leaves its defaults to [vision.Sensor].
 type sensor struct {
 	Alignment    string        `key:"alignment" oneof:"auto lsb msb"`
 	BlackLevel   *int          `key:"black_level" min:"0" max:"65534"`
@@ -35,30 +35,30 @@ type autoExposure struct {
 
 // settings may be called on nil. After a mistake it returns none, so that judging
 // the source does not report that again.
-func (s *sensor) settings(c *checker, at schema.Path) capture.Sensor {
+func (s *sensor) settings(c *checker, at schema.Path) vision.Sensor {
 	if s == nil {
-		return capture.Sensor{}
+		return vision.Sensor{}
 	}
-	options := capture.Sensor{Alignment: s.Alignment, BlackLevel: s.BlackLevel, WhiteLevel: s.WhiteLevel, Gamma: s.Gamma}
+	options := vision.Sensor{Alignment: s.Alignment, BlackLevel: s.BlackLevel, WhiteLevel: s.WhiteLevel, Gamma: s.Gamma}
 	if w := s.WhiteBalance; w != nil {
-		options.WhiteBalance = &capture.WhiteBalance{Auto: w.Mode == "auto", Red: w.Red, Blue: w.Blue}
+		options.WhiteBalance = &vision.WhiteBalance{Auto: w.Mode == "auto", Red: w.Red, Blue: w.Blue}
 	}
 	if a := s.AutoExposure; a != nil && a.On {
-		options.AutoExposure = &capture.AutoExposure{Target: a.Target, MaxExposure: a.MaxExposure, MaxGain: a.MaxGain, Delay: a.Delay}
+		options.AutoExposure = &vision.AutoExposure{Target: a.Target, MaxExposure: a.MaxExposure, MaxGain: a.MaxGain, Delay: a.Delay}
 	}
 	mistakes := s.mistakes(c, options)
 	for _, mistake := range mistakes {
 		c.Addf(at.Key(mistake.Key), "%v", mistake.Err)
 	}
 	if mistakes != nil {
-		return capture.Sensor{}
+		return vision.Sensor{}
 	}
 	return options
 }
 
 // mistakes holds the options against the camera's format. If the config names none,
 // they must suit some format, and the source is asked later.
-func (s *sensor) mistakes(c *checker, options capture.Sensor) []rawsensor.Mistake {
+func (s *sensor) mistakes(c *checker, options vision.Sensor) []rawsensor.Mistake {
 	cam := c.settings.Cameras[slices.IndexFunc(c.settings.Cameras, func(cam camera) bool { return cam.Sensor == s })]
 	name := string(cam.Format)
 	if name == "" {

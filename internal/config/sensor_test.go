@@ -5,20 +5,20 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/zerocam/zerocam/capture"
 	"github.com/zerocam/zerocam/internal/testenv"
+	"github.com/zerocam/zerocam/vision"
 )
 
 func TestSensorKeysReachThePlan(t *testing.T) {
 	enterFixtures(t)
-	for keys, want := range map[string]capture.Sensor{
+	for keys, want := range map[string]vision.Sensor{
 		`{alignment: MSB, black_level: "0", white_level: 1e3, gamma: 2.2}`: {Alignment: "msb", BlackLevel: new(0), WhiteLevel: 1000, Gamma: "2.2"},
-		`{white_balance: Auto, auto_exposure: yes}`:                        {WhiteBalance: &capture.WhiteBalance{Auto: true}, AutoExposure: &capture.AutoExposure{}},
-		`{white_balance: off, auto_exposure: off}`:                         {WhiteBalance: &capture.WhiteBalance{}},
-		`{auto_exposure: {}}`:                                              {AutoExposure: &capture.AutoExposure{}},
+		`{white_balance: Auto, auto_exposure: yes}`:                        {WhiteBalance: &vision.WhiteBalance{Auto: true}, AutoExposure: &vision.AutoExposure{}},
+		`{white_balance: off, auto_exposure: off}`:                         {WhiteBalance: &vision.WhiteBalance{}},
+		`{auto_exposure: {}}`:                                              {AutoExposure: &vision.AutoExposure{}},
 		`{white_balance: {red: 1.6, blue: 2}, auto_exposure: {target: 0.3, max_exposure: 8000, max_gain: 64, delay: 6}}`: {
-			WhiteBalance: &capture.WhiteBalance{Red: 1.6, Blue: 2},
-			AutoExposure: &capture.AutoExposure{Target: 0.3, MaxExposure: 8000, MaxGain: 64, Delay: 6},
+			WhiteBalance: &vision.WhiteBalance{Red: 1.6, Blue: 2},
+			AutoExposure: &vision.AutoExposure{Target: 0.3, MaxExposure: 8000, MaxGain: 64, Delay: 6},
 		},
 	} {
 		plan, err := loadText(t, "c.yaml", "cameras: [{name: a, source: /dev/absent, sensor: "+keys+"}]")

@@ -3,7 +3,6 @@ package config
 import (
 	"errors"
 
-	"github.com/zerocam/zerocam/capture"
 	"github.com/zerocam/zerocam/internal/config/schema"
 	"github.com/zerocam/zerocam/internal/pixfmt"
 	"github.com/zerocam/zerocam/internal/program"
@@ -21,7 +20,7 @@ type stageSettings interface {
 
 // stages builds a camera's stages. Their order is checked apart from their fit,
 // which needs the layout and all the stages before.
-func (c *checker) stages(at schema.Path, items []anyStage, layout capture.Layout) []kernels.Stage {
+func (c *checker) stages(at schema.Path, items []anyStage, layout pixfmt.Layout) []kernels.Stage {
 	var built, plain chain
 	for i, item := range items {
 		kind, chosen := schema.Chosen(item)
@@ -74,7 +73,7 @@ func (ch *chain) add(stage kernels.Stage, place schema.Path) {
 }
 
 // check checks the first n stages, and returns how many of them passed.
-func (ch *chain) check(c *checker, layout capture.Layout, n int) int {
+func (ch *chain) check(c *checker, layout pixfmt.Layout, n int) int {
 	failed, err := program.Check(layout, ch.stages[:n])
 	if err == nil {
 		return n

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/zerocam/zerocam/internal/config/schema"
-	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // tracking leaves its defaults to [pipeline.Tracking].
@@ -29,7 +29,7 @@ type tracking struct {
 var detectors = []struct{ stage, kind string }{
 	{"objects", "object"},
 	{"motion", "motion"},
-	{"apriltag", program.TagKind},
+	{"apriltag", vision.TagKind},
 }
 
 // kinds lists what the camera's stages find, in the order of detectors.
@@ -62,8 +62,8 @@ func (cam camera) tracking(c *checker, at schema.Path, stages []kernels.Stage) *
 	built := &pipeline.Tracking{Kinds: []string{found[0]}, Score: t.Score, IoU: t.IoU, Keep: seconds(t.Keep), Confirm: t.Confirm}
 	if len(t.Kinds) > 0 {
 		built.Kinds = nil
-	} else if slices.Contains(found[1:], program.TagKind) {
-		built.Kinds = append(built.Kinds, program.TagKind)
+	} else if slices.Contains(found[1:], vision.TagKind) {
+		built.Kinds = append(built.Kinds, vision.TagKind)
 	}
 	for i, kind := range t.Kinds {
 		built.Kinds = append(built.Kinds, c.kind(at.Key("track").Key("kinds").Index(i), kind, found))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // loadCamera takes more keys of a camera, in which OBJECTS stands for a stage with
@@ -27,7 +28,7 @@ func loadCamera(t *testing.T, keys string) (*Plan, error) {
 const triangle, gate = "polygon: [[0, 0], [9, 0], [0, 9]]", "from: [0, 0], to: [9, 9]"
 
 func TestWhatIsTracked(t *testing.T) {
-	polygon, bottom := [][2]float64{{0, 0}, {9, 0}, {0, 9}}, pipeline.Subject{Anchor: "bottom"}
+	polygon, bottom := [][2]float64{{0, 0}, {9, 0}, {0, 9}}, vision.Subject{Anchor: "bottom"}
 	for keys, want := range map[string]*pipeline.Tracking{
 		"stages: [motion]":                                             nil,
 		"stages: [OBJECTS], track: false":                              nil,
@@ -38,11 +39,11 @@ func TestWhatIsTracked(t *testing.T) {
 			Kinds: []string{"motion"}, Score: 0.5, IoU: 0.1, Keep: 300 * time.Millisecond, Confirm: 4,
 		},
 		"stages: [motion], zones: [{name: 007, dwell: 1.5, " + triangle + "}]": {
-			Kinds: []string{"motion"}, Zones: []pipeline.Zone{{Name: "007", Polygon: polygon, Dwell: 1500 * time.Millisecond, Subject: bottom}},
+			Kinds: []string{"motion"}, Zones: []vision.Zone{{Name: "007", Polygon: polygon, Dwell: 1500 * time.Millisecond, Subject: bottom}},
 		},
 		"stages: [NAMELESS, OBJECTS], lines: [{name: no, labels: [person, 3], anchor: top, margin: 5, " + gate + "}]": {
 			Kinds: []string{"object"},
-			Lines: []pipeline.Line{{Name: "no", To: [2]float64{9, 9}, Subject: pipeline.Subject{Labels: []string{"person", "3"}, Anchor: "top", Margin: 5}}},
+			Lines: []vision.Line{{Name: "no", To: [2]float64{9, 9}, Subject: vision.Subject{Labels: []string{"person", "3"}, Anchor: "top", Margin: 5}}},
 		},
 	} {
 		t.Run(keys, func(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/zone"
 	"github.com/zerocam/zerocam/kernels"
-	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 type zoneKeys struct {
@@ -31,12 +31,12 @@ type lineKeys struct {
 }
 
 // places builds the zones and lines. The camera's stages find the kinds in found.
-func (cam camera) places(c *checker, at schema.Path, stages []kernels.Stage, found []string, usual string) ([]pipeline.Zone, []pipeline.Line) {
-	var zones []pipeline.Zone
-	var lines []pipeline.Line
+func (cam camera) places(c *checker, at schema.Path, stages []kernels.Stage, found []string, usual string) ([]vision.Zone, []vision.Line) {
+	var zones []vision.Zone
+	var lines []vision.Line
 	loaded := c.sound(at, "stages")
 	named := map[[2]string]schema.Path{}
-	check := func(at schema.Path, noun, name string, tags []string, s *pipeline.Subject) {
+	check := func(at schema.Path, noun, name string, tags []string, s *vision.Subject) {
 		if first, taken := named[[2]string{noun, name}]; taken && name != "" {
 			c.Addf(at.Key("name"), "%q is already the name of %s; give each %s its own", name, first, noun)
 		}
@@ -51,8 +51,8 @@ func (cam camera) places(c *checker, at schema.Path, stages []kernels.Stage, fou
 	}
 	for i, z := range cam.Zones {
 		at := at.Key("zones").Index(i)
-		built := pipeline.Zone{Name: z.Name, Polygon: z.Polygon, Dwell: seconds(z.Dwell)}
-		built.Subject = pipeline.Subject{Kind: z.Kind, Labels: z.Labels, Anchor: z.Anchor, Margin: z.Margin}
+		built := vision.Zone{Name: z.Name, Polygon: z.Polygon, Dwell: seconds(z.Dwell)}
+		built.Subject = vision.Subject{Kind: z.Kind, Labels: z.Labels, Anchor: z.Anchor, Margin: z.Margin}
 		if c.Given(at.Key("polygon")) {
 			c.blame(at.Key("polygon"), zone.CheckZone(built))
 		}
@@ -61,8 +61,8 @@ func (cam camera) places(c *checker, at schema.Path, stages []kernels.Stage, fou
 	}
 	for i, l := range cam.Lines {
 		at := at.Key("lines").Index(i)
-		built := pipeline.Line{Name: l.Name, From: l.From, To: l.To}
-		built.Subject = pipeline.Subject{Kind: l.Kind, Labels: l.Labels, Anchor: l.Anchor, Margin: l.Margin}
+		built := vision.Line{Name: l.Name, From: l.From, To: l.To}
+		built.Subject = vision.Subject{Kind: l.Kind, Labels: l.Labels, Anchor: l.Anchor, Margin: l.Margin}
 		c.blame(at, zone.CheckLine(built))
 		check(at, "line", l.Name, l.Tags, &built.Subject)
 		lines = append(lines, built)
@@ -75,7 +75,7 @@ func (c *checker) checkLabels(at schema.Path, labels []string, kind string, stag
 	case len(labels) == 0:
 	case kind == "motion":
 		c.refuse(at, "would let nothing count, as motion has no labels; remove it", "labels")
-	case kind == program.TagKind:
+	case kind == vision.TagKind:
 		c.refuse(at, `would let nothing count, as tags have no labels; choose them by id, as in "tags: [3, 10-19]"`, "labels")
 	case loaded && c.sound(at, "labels"):
 		for i, label := range labels {
@@ -85,11 +85,11 @@ func (c *checker) checkLabels(at schema.Path, labels []string, kind string, stag
 }
 
 // chosenTags reads the tags of a zone or line, whose kind may be left out.
-func (cam camera) chosenTags(c *checker, at schema.Path, texts []string, kind string) (ids []kernels.TagID) {
+func (cam camera) chosenTags(c *checker, at schema.Path, texts []string, kind string) (ids []vision.TagID) {
 	switch families := cam.tagFamilies(); {
 	case len(families) == 0:
 		c.refuse(at, "would let nothing count, as no stage finds tags; add an apriltag stage, or remove this", "tags")
-	case kind != "" && kind != program.TagKind:
+	case kind != "" && kind != vision.TagKind:
 		c.refuse(at, "is for the kind tag; remove one or the other", "tags")
 	case c.sound(at, "tags"):
 		for i, text := range texts {

@@ -79,7 +79,7 @@ func TestAlignment(t *testing.T) {
 	dim := rggb(xavier(10), xavier(10), xavier(10)) // also valid at the bottom
 	gpu.Each(t, func(t *testing.T, onGPU bool) {
 		for name, c := range map[string]struct {
-			set     pixfmt.Alignment
+			set     string
 			frames  [][]byte
 			want    []byte // of the last
 			warning string

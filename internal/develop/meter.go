@@ -55,7 +55,7 @@ type Meter struct {
 	log    *zap.Logger
 	params metering
 
-	shown  pixfmt.Alignment // by the last frame that showed any
+	shown  string // by the last frame that showed any
 	warned bool
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zerocam/zerocam/capture"
 	"github.com/zerocam/zerocam/internal/config"
+	"github.com/zerocam/zerocam/internal/ringside"
 	"github.com/zerocam/zerocam/internal/v4l2"
 )
 
@@ -36,7 +37,7 @@ func findPatients(o Options) (patients []patient, err error) {
 			add(trial{Config: o.Config, Camera: c.Name}, fmt.Sprintf("Camera %q at %s", c.Name, c.Capture.Source), c.Capture.Source)
 		}
 	case o.Source != "":
-		if _, _, err := capture.Check(capture.Config{Source: o.Source}); err != nil {
+		if _, _, err := ringside.Check(capture.Config{Source: o.Source}); err != nil {
 			return nil, err
 		}
 		add(trial{Source: o.Source}, "Camera "+o.Source, o.Source)

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/cuda"
 	"github.com/zerocam/zerocam/internal/dmasync"
 	"github.com/zerocam/zerocam/internal/nvbuf"
@@ -48,11 +49,11 @@ func (b *Buffer) mapDescriptor() error {
 // register makes a mapped buffer reachable on the pool's route.
 func (b *Buffer) register() (err error) {
 	switch b.pool.route {
-	case CPU:
-	case Mapped:
+	case dmabuf.CPU:
+	case dmabuf.Mapped:
 		b.pinned = b.Bytes()
 		b.device, err = b.pool.gpu.Register(b.host)
-	case Copy:
+	case dmabuf.Copy:
 		b.pinned, b.device, err = b.pool.gpu.AllocHost(b.size)
 	default:
 		err = fmt.Errorf("the route %s cannot use this kind of buffer", b.pool.route)
@@ -72,9 +73,9 @@ func (b *Buffer) Bytes() []byte { return b.host[:min(b.size, len(b.host))] }
 // CPU copied for that.
 func (b *Buffer) Acquire() (copied int, err error) {
 	switch {
-	case b.pool.route == CPU:
+	case b.pool.route == dmabuf.CPU:
 		err = b.sync(dmasync.Start | dmasync.Read)
-	case b.pool.route == Copy:
+	case b.pool.route == dmabuf.Copy:
 		err = b.access(dmasync.Read, func(data []byte) { copied = copy(b.pinned, data) })
 	case b.surface != nil:
 		err = b.surface.SyncForDevice() // a USB driver writes through the CPU's caches
@@ -87,7 +88,7 @@ func (b *Buffer) Acquire() (copied int, err error) {
 
 // Release ends the reading that Acquire began.
 func (b *Buffer) Release() error {
-	if b.pool.route == CPU {
+	if b.pool.route == dmabuf.CPU {
 		return b.sync(dmasync.End | dmasync.Read)
 	}
 	return nil
@@ -98,7 +99,7 @@ func (b *Buffer) Release() error {
 // uploaded copy: a discrete GPU would fetch each byte over the bus many times.
 func (b *Buffer) DevicePointer() uint64 {
 	switch {
-	case b.pool.route == NVJPEG:
+	case b.pool.route == dmabuf.NVJPEG:
 		return b.device
 	case !b.pool.device.Integrated || b.pool.perFrame:
 		return 0
@@ -122,7 +123,7 @@ func (b *Buffer) BusAddress() uint64 {
 // copy of the buffer in device memory. Of an EGLImage it copies all.
 func (b *Buffer) Upload(stream cuda.Stream, dst uint64, first, end int) error {
 	switch {
-	case b.pool.route == CPU:
+	case b.pool.route == dmabuf.CPU:
 		return errors.New("the route cpu does not reach a GPU")
 	case b.image != nil:
 		return stream.CopyImage(dst, b.image.cuda)

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 
+	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/dmasync"
 )
 
@@ -15,7 +16,7 @@ var errMismatch = errors.New("the GPU and the CPU see different bytes")
 // import can succeed and still show the wrong pages, or stale ones, so it writes
 // a different pattern to each buffer, verifies them all, and does both again.
 func (p *Pool) Probe() error {
-	if p.route == CPU {
+	if p.route == dmabuf.CPU {
 		return nil
 	}
 	for _, round := range []string{"first", "second"} {
@@ -68,7 +69,7 @@ func scribble(data []byte) {
 // Call it on real frames, in place of Acquire and Release, to complete the
 // self-check. It may switch the pool to [Pool.PerFrame].
 func (b *Buffer) Verify() error {
-	if b.pool.route == CPU {
+	if b.pool.route == dmabuf.CPU {
 		return nil
 	}
 	err := b.compare()

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
 )
@@ -16,13 +17,13 @@ func TestDMABufToEGLImage(t *testing.T) {
 		for _, quirk := range []string{"", "no-r8", "stale-image", "stale-image,integrated"} {
 			t.Run(quirk, func(t *testing.T) {
 				gpu.Quirks(t, quirk)
-				if pool := checkRoute(t, EGL); pool.PerFrame() != strings.Contains(quirk, "stale") {
+				if pool := checkRoute(t, dmabuf.EGL); pool.PerFrame() != strings.Contains(quirk, "stale") {
 					t.Errorf("PerFrame() = %t", pool.PerFrame())
 				}
 			})
 		}
 		gpu.Fail(t, "eglCreateImageKHR", 0x3002)
-		_, err := newPool(t, EGL).Import(testenv.Memfd(t, 64), 64, 8)
+		_, err := newPool(t, dmabuf.EGL).Import(testenv.Memfd(t, 64), 64, 8)
 		if err == nil || !strings.Contains(err.Error(), "eglCreateImageKHR: EGL_BAD_ACCESS") {
 			t.Errorf("a refused import gives %v", err)
 		}
@@ -35,7 +36,7 @@ func TestEGLImageToCUDA(t *testing.T) {
 	for _, c := range []struct{ stride, rows, texel int }{{3840, 1080, 1}, {3840, 1080, 4}, {1283, 719, 1}} {
 		t.Run(fmt.Sprint(c), func(t *testing.T) {
 			texture := gpu.NewTexture(t, c.stride, c.rows, c.texel)
-			pool := newPool(t, EGL)
+			pool := newPool(t, dmabuf.EGL)
 			b := pool.add(-1, c.stride*c.rows)
 			b.host = make([]byte, b.size)
 			b.image = &eglImage{destroy: texture.Display.Destroy, create: texture.NewImage, stride: c.stride, rows: c.rows}

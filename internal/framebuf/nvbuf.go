@@ -3,13 +3,14 @@ package framebuf
 import (
 	"fmt"
 
+	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/nvbuf"
 )
 
 // AllocateSurface adds a dmabuf of at least size bytes on the route [NVBuf], for a
 // frame whose rows are stride bytes apart.
 func (p *Pool) AllocateSurface(size, stride int) (*Buffer, error) {
-	if p.route != NVBuf {
+	if p.route != dmabuf.NVBuf {
 		return nil, fmt.Errorf("the route %s does not allocate surfaces", p.route)
 	}
 	surface, err := nvbuf.New(size, stride)

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/cuda"
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
@@ -25,7 +26,7 @@ func film(t *testing.T, b *Buffer) []byte {
 }
 
 func checkSurfaces(t *testing.T, inPlace, perFrame bool) {
-	pool := newPool(t, NVBuf)
+	pool := newPool(t, dmabuf.NVBuf)
 	for _, size := range [][2]int{{1, 1}, {1696, 48}, {3840, 30}, {32768, 3}} {
 		addBuffer(t, pool, size[0], size[1])
 	}
@@ -45,7 +46,7 @@ func checkSurfaces(t *testing.T, inPlace, perFrame bool) {
 
 func TestSurfacesDeliverEveryByte(t *testing.T) {
 	gpu.Jetson(t, func(t *testing.T) {
-		if routes, err := Routes(0); err != nil || !slices.Equal(routes, []Route{NVBuf, EGL, Mapped, Pinned, Copy}) {
+		if routes, err := Routes(0); err != nil || !slices.Equal(routes, []dmabuf.Route{dmabuf.NVBuf, dmabuf.EGL, dmabuf.Mapped, dmabuf.Pinned, dmabuf.Copy}) {
 			t.Errorf("Routes() = %v, %v", routes, err)
 		}
 		for _, quirk := range []string{"", "array-frames", "stale-image"} {
@@ -55,7 +56,7 @@ func TestSurfacesDeliverEveryByte(t *testing.T) {
 			})
 		}
 		gpu.Quirks(t)
-		if routes, err := Routes(0); err != nil || slices.Contains(routes, NVBuf) {
+		if routes, err := Routes(0); err != nil || slices.Contains(routes, dmabuf.NVBuf) {
 			t.Errorf("with a discrete GPU, Routes() = %v, %v", routes, err)
 		}
 	})
@@ -63,7 +64,7 @@ func TestSurfacesDeliverEveryByte(t *testing.T) {
 
 func TestASurfaceIsRegisteredOnceAndSyncedForEachFrame(t *testing.T) {
 	gpu.Jetson(t, func(t *testing.T) {
-		pool := newPool(t, NVBuf)
+		pool := newPool(t, dmabuf.NVBuf)
 		b := addBuffer(t, pool, 256, 4)
 		testenv.Must(t, pool.Probe())
 		want := hashBytes(film(t, b))
@@ -88,7 +89,7 @@ func TestASurfaceIsRegisteredOnceAndSyncedForEachFrame(t *testing.T) {
 
 // useSurfaces takes a pool through its whole life.
 func useSurfaces() (err error) {
-	pool, err := NewPool(NVBuf, 0)
+	pool, err := NewPool(dmabuf.NVBuf, 0)
 	if err != nil {
 		return err
 	}
@@ -136,10 +137,10 @@ func TestAFailureAtAnyCallIsReportedAndLeaksNothing(t *testing.T) {
 
 func TestSurfacesAndOtherBuffersDoNotMix(t *testing.T) {
 	gpu.Jetson(t, func(t *testing.T) {
-		if _, err := newPool(t, Mapped).AllocateSurface(64, 8); err == nil {
+		if _, err := newPool(t, dmabuf.Mapped).AllocateSurface(64, 8); err == nil {
 			t.Error("the route mapped allocates a surface")
 		}
-		if _, err := newPool(t, NVBuf).Import(testenv.Memfd(t, 64), 64, 8); err == nil {
+		if _, err := newPool(t, dmabuf.NVBuf).Import(testenv.Memfd(t, 64), 64, 8); err == nil {
 			t.Error("the route nvbuf imports a foreign dmabuf")
 		}
 	})

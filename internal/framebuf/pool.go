@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/cuda"
 	"github.com/zerocam/zerocam/internal/egl"
 	"github.com/zerocam/zerocam/internal/nvbuf"
@@ -14,7 +15,7 @@ import (
 // Pool holds the buffers of one camera, each registered once for one route. It
 // owns them until Close. One goroutine at a time uses a Pool and its buffers.
 type Pool struct {
-	route    Route
+	route    dmabuf.Route
 	gpu      *cuda.Context // nil on the CPU route
 	device   cuda.Device
 	display  *egl.Display
@@ -24,12 +25,12 @@ type Pool struct {
 }
 
 // NewPool prepares a route to the GPU with the given index, or says why this machine lacks it.
-func NewPool(route Route, gpu int) (*Pool, error) {
+func NewPool(route dmabuf.Route, gpu int) (*Pool, error) {
 	p := &Pool{route: route}
 	switch route {
-	case CPU:
+	case dmabuf.CPU:
 		return p, nil
-	case EGL, NVBuf, Mapped, Pinned, Copy, NVJPEG:
+	case dmabuf.EGL, dmabuf.NVBuf, dmabuf.Mapped, dmabuf.Pinned, dmabuf.Copy, dmabuf.NVJPEG:
 	default:
 		return nil, fmt.Errorf("%q is not a route", route)
 	}
@@ -47,11 +48,11 @@ func (p *Pool) openGPU(index int) (err error) {
 		return err
 	}
 	switch {
-	case p.route == Mapped && !p.device.HostRegister:
+	case p.route == dmabuf.Mapped && !p.device.HostRegister:
 		err = fmt.Errorf("the %s cannot register host memory", p.device.Name)
-	case p.route == EGL:
+	case p.route == dmabuf.EGL:
 		p.display, err = egl.Open(index)
-	case p.route == NVBuf:
+	case p.route == dmabuf.NVBuf:
 		err = nvbuf.Open()
 	}
 	return err
@@ -67,7 +68,7 @@ func (p *Pool) Import(fd, size, stride int) (*Buffer, error) {
 	if err := b.mapDescriptor(); err != nil {
 		return nil, err
 	}
-	if p.route == EGL {
+	if p.route == dmabuf.EGL {
 		return b, b.importEGL(stride)
 	}
 	return b, b.register()
@@ -89,12 +90,12 @@ func (p *Pool) Adopt(mapping []byte, size int) (*Buffer, error) {
 func (p *Pool) Allocate(size int) (b *Buffer, err error) {
 	b = p.add(-1, size)
 	switch p.route {
-	case Pinned:
+	case dmabuf.Pinned:
 		b.host, b.device, err = p.gpu.AllocHost(size)
 		b.pinned = b.host
-	case NVJPEG:
+	case dmabuf.NVJPEG:
 		b.device, err = p.gpu.Alloc(size)
-	case CPU:
+	case dmabuf.CPU:
 		b.host, err = unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
 		b.mapped = err == nil
 	default:

@@ -11,12 +11,13 @@ import (
 	"golang.org/x/sys/unix"
 	"pgregory.net/rapid"
 
+	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/cuda"
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
 )
 
-func newPool(t *testing.T, route Route) *Pool {
+func newPool(t *testing.T, route dmabuf.Route) *Pool {
 	t.Helper()
 	pool, err := NewPool(route, 0)
 	testenv.Must(t, err)
@@ -29,9 +30,9 @@ func addBuffer(t *testing.T, pool *Pool, stride, rows int) *Buffer {
 	var b *Buffer
 	var err error
 	switch pool.route {
-	case Pinned:
+	case dmabuf.Pinned:
 		b, err = pool.Allocate(stride * rows)
-	case NVBuf:
+	case dmabuf.NVBuf:
 		b, err = pool.AllocateSurface(stride*rows, stride)
 	default:
 		b, err = pool.Import(testenv.Memfd(t, stride*rows), stride*rows, stride)
@@ -61,7 +62,7 @@ func readBack(t *testing.T, b *Buffer) (data []byte, copied int) {
 	return slices.Clone(host), copied
 }
 
-func checkRoute(t *testing.T, route Route) *Pool {
+func checkRoute(t *testing.T, route dmabuf.Route) *Pool {
 	t.Helper()
 	pool := newPool(t, route)
 	for _, size := range [][2]int{{4, 1}, {12, 7}, {3840, 1080}} {
@@ -74,7 +75,7 @@ func checkRoute(t *testing.T, route Route) *Pool {
 		if !bytes.Equal(got, b.Bytes()) {
 			t.Errorf("the GPU sees other bytes in a buffer of %d", b.size)
 		}
-		if want := map[Route]int{Copy: b.size}[route]; copied != want {
+		if want := map[dmabuf.Route]int{dmabuf.Copy: b.size}[route]; copied != want {
 			t.Errorf("the CPU copied %d bytes, want %d", copied, want)
 		}
 	}
@@ -83,7 +84,7 @@ func checkRoute(t *testing.T, route Route) *Pool {
 
 func TestRoutesDeliverEveryByte(t *testing.T) {
 	gpu.Both(t, func(t *testing.T) {
-		for _, route := range []Route{Mapped, Pinned, Copy} {
+		for _, route := range []dmabuf.Route{dmabuf.Mapped, dmabuf.Pinned, dmabuf.Copy} {
 			t.Run(string(route), func(t *testing.T) { checkRoute(t, route) })
 		}
 	})
@@ -91,7 +92,7 @@ func TestRoutesDeliverEveryByte(t *testing.T) {
 
 func TestHashTwinsAgreeOnAnyLength(t *testing.T) {
 	gpu.Both(t, func(t *testing.T) {
-		pool := newPool(t, Pinned)
+		pool := newPool(t, dmabuf.Pinned)
 		for _, size := range []int{1, 2, 3, 5, 1023, 1025, 600_001} {
 			addBuffer(t, pool, size, 1)
 		}
@@ -117,7 +118,7 @@ func TestProbeCatchesABadImport(t *testing.T) {
 		for _, quirk := range []string{"wrong-pages", "stale-mapping", "stale-mapping,integrated"} {
 			t.Run(quirk, func(t *testing.T) {
 				gpu.Quirks(t, quirk)
-				pool := newPool(t, Mapped)
+				pool := newPool(t, dmabuf.Mapped)
 				addBuffer(t, pool, 3840, 1080)
 				if err := pool.Probe(); !errors.Is(err, errMismatch) {
 					t.Errorf("Probe() = %v, want a mismatch", err)
@@ -130,7 +131,7 @@ func TestProbeCatchesABadImport(t *testing.T) {
 // Managed memory would fault here, on most Jetsons.
 func TestTheCPUMayTouchNewBuffersWhileTheGPUWorks(t *testing.T) {
 	gpu.Both(t, func(t *testing.T) {
-		pool := newPool(t, Pinned)
+		pool := newPool(t, dmabuf.Pinned)
 		busy := addBuffer(t, pool, 1920, 1080)
 		h, err := pool.hasherFor(busy.size)
 		testenv.Must(t, err)
@@ -143,10 +144,10 @@ func TestTheCPUMayTouchNewBuffersWhileTheGPUWorks(t *testing.T) {
 
 func TestOnlyAnIntegratedGPUReadsInPlace(t *testing.T) {
 	gpu.Double(t, func(t *testing.T) {
-		for quirk, first := range map[string]Route{"": Mapped, "integrated": EGL} {
+		for quirk, first := range map[string]dmabuf.Route{"": dmabuf.Mapped, "integrated": dmabuf.EGL} {
 			gpu.Quirks(t, quirk)
 			routes, err := Routes(0)
-			if err != nil || routes[0] != first || routes[len(routes)-1] != Copy {
+			if err != nil || routes[0] != first || routes[len(routes)-1] != dmabuf.Copy {
 				t.Fatalf("with %q, Routes() = %v, %v", quirk, routes, err)
 			}
 			for _, route := range routes {
@@ -160,10 +161,10 @@ func TestOnlyAnIntegratedGPUReadsInPlace(t *testing.T) {
 
 func TestMisuseIsRefusedAndLeaksNothing(t *testing.T) {
 	testenv.CheckLeaks(t)
-	if _, err := NewPool(Auto, 0); err == nil {
+	if _, err := NewPool(dmabuf.Auto, 0); err == nil {
 		t.Error("NewPool takes auto for a route")
 	}
-	pool := newPool(t, CPU)
+	pool := newPool(t, dmabuf.CPU)
 	if _, err := pool.Import(testenv.Memfd(t, 100), 101, 1); err == nil || !strings.Contains(err.Error(), "has 100 bytes") {
 		t.Errorf("importing a short buffer: %v", err)
 	}

@@ -5,27 +5,13 @@ package framebuf
 import (
 	"errors"
 
+	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/cuda"
 	"github.com/zerocam/zerocam/internal/nvbuf"
 )
 
-// Route is a way for a frame to get from the camera's buffer to the kernels.
-type Route string
-
-// The routes, which package dmabuf describes.
-const (
-	Auto   Route = "auto"
-	EGL    Route = "egl"
-	Mapped Route = "mapped"
-	Pinned Route = "pinned"
-	Copy   Route = "copy"
-	NVBuf  Route = "nvbuf"
-	NVJPEG Route = "nvjpeg"
-	CPU    Route = "cpu"
-)
-
 // Routes returns the routes to a GPU, in the order that suits it.
-func Routes(index int) (routes []Route, err error) {
+func Routes(index int) (routes []dmabuf.Route, err error) {
 	gpu, err := cuda.Open(index)
 	if err != nil {
 		return nil, err
@@ -36,13 +22,13 @@ func Routes(index int) (routes []Route, err error) {
 		return nil, err
 	}
 	if !device.Integrated {
-		return []Route{Mapped, Pinned, EGL, Copy}, nil
+		return []dmabuf.Route{dmabuf.Mapped, dmabuf.Pinned, dmabuf.EGL, dmabuf.Copy}, nil
 	}
 	// A Jetson that lacks the library should be told so, and a container may not
 	// show the board.
 	if cuda.OnTegra() || nvbuf.Installed() {
-		routes = []Route{NVBuf}
+		routes = []dmabuf.Route{dmabuf.NVBuf}
 	}
 	// An integrated GPU caches EGL memory, but not pinned memory.
-	return append(routes, EGL, Mapped, Pinned, Copy), nil
+	return append(routes, dmabuf.EGL, dmabuf.Mapped, dmabuf.Pinned, dmabuf.Copy), nil
 }

@@ -7,6 +7,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/zerocam/zerocam/dmabuf"
+	"github.com/zerocam/zerocam/internal/framebuf"
 	"github.com/zerocam/zerocam/internal/nvjpeg"
 	"github.com/zerocam/zerocam/internal/pixfmt"
 )
@@ -45,7 +46,7 @@ func (d *Decoder) Decode(slot int, data []byte) (frame []byte, copied int, err e
 	return d.image.Stored(), copied, err
 }
 
-func (d *Decoder) decodeOnGPU(slot []*dmabuf.Buffer) error {
+func (d *Decoder) decodeOnGPU(slot []*framebuf.Buffer) error {
 	var planes [pixfmt.MaxPlanes]uint64
 	var strides [pixfmt.MaxPlanes]int
 	for i, p := range d.Layout.Planes {
@@ -60,7 +61,7 @@ func (d *Decoder) decodeOnGPU(slot []*dmabuf.Buffer) error {
 	return err
 }
 
-func (d *Decoder) decodeWithTurbo(slot []*dmabuf.Buffer) error {
+func (d *Decoder) decodeWithTurbo(slot []*framebuf.Buffer) error {
 	var planes [pixfmt.MaxPlanes][]byte
 	var strides [pixfmt.MaxPlanes]int
 	for i, p := range d.Layout.Planes {
@@ -75,7 +76,7 @@ func (d *Decoder) decodeWithTurbo(slot []*dmabuf.Buffer) error {
 }
 
 // decodeAndUpload is for a frame that is sampled otherwise than the first.
-func (d *Decoder) decodeAndUpload(slot []*dmabuf.Buffer) error {
+func (d *Decoder) decodeAndUpload(slot []*framebuf.Buffer) error {
 	if d.options.RequireGPU {
 		return corrupt(errors.New("it is sampled otherwise than the first, and zero copy rules out converting it"))
 	}

@@ -47,7 +47,7 @@ type Options struct {
 type Decoder struct {
 	Layout pixfmt.Layout
 	Route  dmabuf.Route
-	Slots  [][]*dmabuf.Buffer
+	Slots  [][]*framebuf.Buffer
 
 	options Options
 	sizes   []int // of a slot's buffers
@@ -136,7 +136,7 @@ func (d *Decoder) allocate(route dmabuf.Route) (err error) {
 	if d.pool, err = framebuf.NewPool(route, d.options.GPU); err != nil {
 		return err
 	}
-	d.Slots = make([][]*dmabuf.Buffer, d.options.Slots)
+	d.Slots = make([][]*framebuf.Buffer, d.options.Slots)
 	for slot := range d.Slots {
 		for _, size := range d.sizes {
 			buffer, err := d.pool.Allocate(size)

@@ -10,8 +10,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/zerocam/zerocam/internal/clock"
-	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // Options describes the run.
@@ -46,7 +46,7 @@ func New(options Options) *Monitor {
 // recent is what is known of one camera's latest results.
 type recent struct {
 	width, height int
-	intrinsics    *kernels.Intrinsics
+	intrinsics    *vision.Intrinsics
 	series        []*series // total, process, and then the stages
 }
 

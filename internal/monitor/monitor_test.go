@@ -19,6 +19,7 @@ import (
 
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 const oddName = "<script>\"../a#+\nREADY=1\\"
@@ -32,8 +33,8 @@ func working() *pipeline.Stats {
 		Cameras: []pipeline.CameraStats{{
 			Name: oddName, Backend: pipeline.CUDA, State: pipeline.Running, Route: "copy", Results: 3,
 			Drops: map[string]uint64{"stale": 4}, CPUCopiedBytes: 5, Reconnects: 6,
-			Zones: []pipeline.ZoneCount{{Zone: pipeline.Zone{Name: oddName, Polygon: [][2]float64{{1, 2}}}, Entered: 9, Dwelled: 2, Left: 5}},
-			Lines: []pipeline.LineCount{{Line: pipeline.Line{Name: oddName, From: [2]float64{3, 4}, To: [2]float64{5, 6}}, In: 10, Out: 11}},
+			Zones: []vision.ZoneCount{{Zone: vision.Zone{Name: oddName, Polygon: [][2]float64{{1, 2}}}, Entered: 9, Dwelled: 2, Left: 5}},
+			Lines: []vision.LineCount{{Line: vision.Line{Name: oddName, From: [2]float64{3, 4}, To: [2]float64{5, 6}}, In: 10, Out: 11}},
 		}},
 		Outputs: []pipeline.OutputStats{{Name: "mqtt", Written: 7, Dropped: 8}},
 	}

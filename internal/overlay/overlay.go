@@ -5,8 +5,8 @@ import (
 	"image"
 	"math"
 
-	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 const (
@@ -45,7 +45,7 @@ func (c Canvas) Draw(r *pipeline.Result) {
 	}
 }
 
-func (c Canvas) drawBox(r *pipeline.Result, d kernels.Detection, thickness int) {
+func (c Canvas) drawBox(r *pipeline.Result, d vision.Detection, thickness int) {
 	x, y, w, h := d.Box[0], d.Box[1], d.Box[2], d.Box[3]
 	if math.IsNaN(float64(x + y + w + h)) {
 		return
@@ -59,7 +59,7 @@ func (c Canvas) drawBox(r *pipeline.Result, d kernels.Detection, thickness int) 
 }
 
 // drawTag marks the first corner, which shows how the tag is turned.
-func (c Canvas) drawTag(r *pipeline.Result, t *kernels.Tag, box image.Rectangle, thickness int) {
+func (c Canvas) drawTag(r *pipeline.Result, t *vision.Tag, box image.Rectangle, thickness int) {
 	if !box.Overlaps(c.Area) {
 		return
 	}

@@ -8,8 +8,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/zerocam/zerocam/internal/testenv"
-	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // sketch draws on a picture of that size, and returns it with a letter for each pixel.
@@ -35,8 +35,8 @@ func wantSketch(t *testing.T, r *pipeline.Result, picture string) {
 
 func TestZonesAndLinesAreScaledAndTheTickPointsIn(t *testing.T) {
 	wantSketch(t, &pipeline.Result{Width: 54, Height: 21, Tracking: &pipeline.Tracking{
-		Zones: []pipeline.Zone{{Polygon: [][2]float64{{4, 4}, {16, 4}, {4, 16}}}},
-		Lines: []pipeline.Line{{From: [2]float64{22, 19}, To: [2]float64{22, 1}}},
+		Zones: []vision.Zone{{Polygon: [][2]float64{{4, 4}, {16, 4}, {4, 16}}}},
+		Lines: []vision.Line{{From: [2]float64{22, 19}, To: [2]float64{22, 1}}},
 	}}, `
 		.......l..........
 		.zzzzz.l..........
@@ -48,7 +48,7 @@ func TestZonesAndLinesAreScaledAndTheTickPointsIn(t *testing.T) {
 }
 
 func TestAHeldBoxHasItsIDAbove(t *testing.T) {
-	wantSketch(t, &pipeline.Result{Width: 20, Height: 17, Held: []kernels.Detection{{Track: 47, Box: [4]float32{1, 14, 4, 3}}}}, `
+	wantSketch(t, &pipeline.Result{Width: 20, Height: 17, Held: []vision.Detection{{Track: 47, Box: [4]float32{1, 14, 4, 3}}}}, `
 		.gggggggggggggggggg.
 		.gggggggggggggggggg.
 		.gg##gg##gg######gg.
@@ -76,8 +76,8 @@ func TestNothingIsDrawnOutsideTheArea(t *testing.T) {
 		box := [4]float32{float32(p[0][0]), float32(p[0][1]), float32(p[1][0]), float32(p[1][1])}
 		area := image.Rect(3, 2, 13, 9)
 		rows := sketch(&pipeline.Result{
-			Width: 20, Height: 14, Detections: []kernels.Detection{{Track: rapid.Uint64().Draw(t, "id"), Box: box}},
-			Tracking: &pipeline.Tracking{Zones: []pipeline.Zone{{Polygon: p}}, Lines: []pipeline.Line{{From: p[0], To: p[1]}}},
+			Width: 20, Height: 14, Detections: []vision.Detection{{Track: rapid.Uint64().Draw(t, "id"), Box: box}},
+			Tracking: &pipeline.Tracking{Zones: []vision.Zone{{Polygon: p}}, Lines: []vision.Line{{From: p[0], To: p[1]}}},
 		}, 16, 11, area)
 		for y, row := range rows {
 			for x, letter := range row {
@@ -90,8 +90,8 @@ func TestNothingIsDrawnOutsideTheArea(t *testing.T) {
 }
 
 func TestATagHasItsOutlineItsFirstCornerAndItsID(t *testing.T) {
-	tag := kernels.Tag{TagID: kernels.TagID{Family: "tag36h11", ID: 7}, Corners: [4][2]float32{{2, 20}, {8, 20}, {10, 14}, {4, 14}}}
-	wantSketch(t, &pipeline.Result{Width: 14, Height: 23, Detections: []kernels.Detection{{Kind: "tag", Track: 1, Tag: tag, Box: [4]float32{2, 14, 8, 6}}}}, `
+	tag := vision.Tag{TagID: vision.TagID{Family: "tag36h11", ID: 7}, Corners: [4][2]float32{{2, 20}, {8, 20}, {10, 14}, {4, 14}}}
+	wantSketch(t, &pipeline.Result{Width: 14, Height: 23, Detections: []vision.Detection{{Kind: "tag", Track: 1, Tag: tag, Box: [4]float32{2, 14, 8, 6}}}}, `
 		..tttttttttt..
 		..tttttttttt..
 		..tt######tt..

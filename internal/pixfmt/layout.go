@@ -1,6 +1,10 @@
 package pixfmt
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/zerocam/zerocam/vision"
+)
 
 const (
 	// MaxPlanes is the most planes, and so the most buffers, that a frame has.
@@ -13,21 +17,14 @@ const (
 	codedHeader = 128 << 10
 )
 
-// Plane places one plane of a frame.
-type Plane struct {
-	Buffer int // which of the frame's buffers holds it
-	Offset int // bytes from the start of that buffer
-	Stride int // bytes from one row to the next; 0 if the format lacks this plane
-}
-
 // Layout says how to read a frame's bytes as pixels.
 type Layout struct {
 	Format        Format
 	Width, Height int
-	Planes        [MaxPlanes]Plane
+	Planes        [MaxPlanes]vision.Plane
 	Matrix        Matrix
 	Range         Range
-	Sensor        Sensor // zero unless the format is raw
+	Sensor        vision.Raw // zero unless the format is raw
 }
 
 // CheckSize refuses a size that no frame can have.
@@ -60,7 +57,7 @@ func NewLayout(f Format, width, height int, strides ...int) (Layout, error) {
 	end := 0
 	for i := range d.planes() {
 		rowBytes, rows := d.extent(i, width, height)
-		p := Plane{Offset: end, Stride: rowBytes}
+		p := vision.Plane{Offset: end, Stride: rowBytes}
 		if d.separate {
 			p.Buffer, p.Offset = i, 0
 		}

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/zerocam/zerocam/internal/testenv"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // The expected planes follow the V4L2 manual: YUV420's chroma rows are half as
@@ -16,16 +17,16 @@ func TestPaddedPlanes(t *testing.T) {
 	for _, c := range []struct {
 		format  Format
 		strides []int
-		planes  [MaxPlanes]Plane
+		planes  [MaxPlanes]vision.Plane
 		sizes   []int
 	}{
-		{YUYV, []int{1728}, [MaxPlanes]Plane{{0, 0, 1728}}, []int{829440}},
-		{NV12, []int{896}, [MaxPlanes]Plane{{0, 0, 896}, {0, 430080, 896}}, []int{645120}},
-		{NV12M, []int{896, 1024}, [MaxPlanes]Plane{{0, 0, 896}, {1, 0, 1024}}, []int{430080, 245760}},
-		{code("YV12"), []int{896}, [MaxPlanes]Plane{{0, 0, 896}, {0, 430080, 448}, {0, 537600, 448}}, []int{645120}},
-		{code("NV61"), []int{896}, [MaxPlanes]Plane{{0, 0, 896}, {0, 430080, 896}}, []int{860160}},
-		{code("pRAA"), nil, [MaxPlanes]Plane{{0, 0, 1060}}, []int{508800}},
-		{YUV420, []int{896}, [MaxPlanes]Plane{{0, 0, 896}, {0, 430080, 448}, {0, 537600, 448}}, []int{645120}},
+		{YUYV, []int{1728}, [MaxPlanes]vision.Plane{{Buffer: 0, Offset: 0, Stride: 1728}}, []int{829440}},
+		{NV12, []int{896}, [MaxPlanes]vision.Plane{{Buffer: 0, Offset: 0, Stride: 896}, {Buffer: 0, Offset: 430080, Stride: 896}}, []int{645120}},
+		{NV12M, []int{896, 1024}, [MaxPlanes]vision.Plane{{Buffer: 0, Offset: 0, Stride: 896}, {Buffer: 1, Offset: 0, Stride: 1024}}, []int{430080, 245760}},
+		{code("YV12"), []int{896}, [MaxPlanes]vision.Plane{{Buffer: 0, Offset: 0, Stride: 896}, {Buffer: 0, Offset: 430080, Stride: 448}, {Buffer: 0, Offset: 537600, Stride: 448}}, []int{645120}},
+		{code("NV61"), []int{896}, [MaxPlanes]vision.Plane{{Buffer: 0, Offset: 0, Stride: 896}, {Buffer: 0, Offset: 430080, Stride: 896}}, []int{860160}},
+		{code("pRAA"), nil, [MaxPlanes]vision.Plane{{Buffer: 0, Offset: 0, Stride: 1060}}, []int{508800}},
+		{YUV420, []int{896}, [MaxPlanes]vision.Plane{{Buffer: 0, Offset: 0, Stride: 896}, {Buffer: 0, Offset: 430080, Stride: 448}, {Buffer: 0, Offset: 537600, Stride: 448}}, []int{645120}},
 	} {
 		l := mustLayout(t, c.format, 848, 480, c.strides...)
 		if l.Planes != c.planes || !slices.Equal(BufferSizes(l), c.sizes) {

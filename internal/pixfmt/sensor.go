@@ -3,16 +3,15 @@ package pixfmt
 import (
 	"cmp"
 	"fmt"
-)
 
-// Alignment says where a sample of 10 or 12 bits lies in its 16.
-type Alignment string
+	"github.com/zerocam/zerocam/vision"
+)
 
 // The alignments.
 const (
-	AutoAlign Alignment = "auto" // the frames show which
-	LSB       Alignment = "lsb"  // at the bottom, which is V4L2's rule
-	MSB       Alignment = "msb"  // at the top, as on Xavier
+	AutoAlign = "auto" // the frames show which
+	LSB       = "lsb"  // at the bottom, which is V4L2's rule
+	MSB       = "msb"  // at the top, as on Xavier
 )
 
 const (
@@ -26,27 +25,16 @@ const (
 	MaxGain = 8
 )
 
-// Sensor says how raw samples become a picture.
-type Sensor struct {
-	Alignment Alignment
-	// Black and White are samples. 0 leaves them to the layout's range.
-	Black, White int
-	Gamma        float64
-	// Red and Blue are gains against green. AutoBalance finds them in the frames.
-	Red, Blue   float64
-	AutoBalance bool
-}
-
 func (d *description) isRaw() bool { return d.model == Bayer || d.bits > 8 }
 
 // IsRaw reports whether f is Bayer, or grey with more than 8 bits.
 func IsRaw(f Format) bool { return Supported(f) && describe(f).isRaw() }
 
-func (d *description) defaultSensor() Sensor {
+func (d *description) defaultSensor() vision.Raw {
 	if !d.isRaw() {
-		return Sensor{}
+		return vision.Raw{}
 	}
-	s := Sensor{Alignment: AutoAlign, Gamma: 1, Red: 1, Blue: 1}
+	s := vision.Raw{Alignment: AutoAlign, Gamma: 1, Red: 1, Blue: 1}
 	if d.model == Bayer {
 		s.Gamma = SRGB
 	}

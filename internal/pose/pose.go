@@ -9,7 +9,7 @@ import (
 	"math"
 
 	"github.com/zerocam/zerocam/internal/lens"
-	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // model holds the corners of a square with sides of 2, in libapriltag's order and axes.
@@ -32,7 +32,7 @@ func (p *placement) resembles(other *placement) bool {
 // OfSquare returns the pose of a square whose sides have the given length. There is
 // none if the corners are no square's, or lie beyond the lens model's limit. It does
 // not allocate.
-func OfSquare(camera *lens.Camera, corners *[4][2]float32, side float64) (pose program.Pose, ok bool) {
+func OfSquare(camera *lens.Camera, corners *[4][2]float32, side float64) (pose vision.Pose, ok bool) {
 	var s sight
 	if !s.aim(camera, corners) {
 		return pose, false
@@ -58,7 +58,7 @@ func OfSquare(camera *lens.Camera, corners *[4][2]float32, side float64) (pose p
 	pose.Translation = [3]float32{float32(t.x), float32(t.y), float32(t.z)}
 	pose.ReprojectionError = float32(reprojectionError(camera, corners, &p))
 	if !(least < math.Inf(1)) || math.IsNaN(float64(pose.ReprojectionError)) {
-		return program.Pose{}, false
+		return vision.Pose{}, false
 	}
 	return pose, true
 }

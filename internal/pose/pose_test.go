@@ -10,8 +10,8 @@ import (
 	"github.com/zerocam/zerocam/internal/lens/calib"
 	"github.com/zerocam/zerocam/internal/lens/lenstest"
 	"github.com/zerocam/zerocam/internal/lens/optics"
-	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/testenv"
+	"github.com/zerocam/zerocam/vision"
 )
 
 const degree = math.Pi / 180
@@ -42,7 +42,7 @@ func leaning(random *rand.Rand, angle float64) optics.Mat3 {
 }
 
 // scene places a unit square up to an angle off the axis, and tilts it by up to 70 degrees.
-func scene(random *rand.Rand, camera *lens.Camera, off, noise float64) (truth program.Pose, corners [4][2]float32) {
+func scene(random *rand.Rand, camera *lens.Camera, off, noise float64) (truth vision.Pose, corners [4][2]float32) {
 	towards, distance := leaning(random, off*random.Float64()), 3*math.Pow(12, random.Float64())
 	rotation := towards.Times(leaning(random, 70*degree*random.Float64()))
 	tx, ty, tz := towards.Apply(0, 0, distance)
@@ -59,7 +59,7 @@ func scene(random *rand.Rand, camera *lens.Camera, off, noise float64) (truth pr
 }
 
 // apart returns the angle between two poses in degrees, and their distance as a share of b's.
-func apart(a, b program.Pose) (angle, share float64) {
+func apart(a, b vision.Pose) (angle, share float64) {
 	norm := func(a, b []float32) (sum float64) {
 		for i := range a {
 			sum += float64(a[i]-b[i]) * float64(a[i]-b[i])
@@ -98,7 +98,7 @@ func TestExactCornersGiveTheTruthThroughEveryLens(t *testing.T) {
 func TestAnUprightSquareHasTheCamerasAxes(t *testing.T) {
 	corners := [4][2]float32{{560, 438}, {740, 438}, {740, 262}, {560, 262}}
 	got, ok := OfSquare(remapped(matrix, optics.Identity), &corners, 0.4)
-	want := program.Pose{Rotation: [9]float32{1, 0, 0, 0, 1, 0, 0, 0, 1}, Translation: [3]float32{0, 0, 2}}
+	want := vision.Pose{Rotation: [9]float32{1, 0, 0, 0, 1, 0, 0, 0, 1}, Translation: [3]float32{0, 0, 2}}
 	if angle, share := apart(got, want); !ok || angle > 1e-3 || share > 1e-6 || got.Ambiguity != 0 {
 		t.Errorf("got %+v", got)
 	}
@@ -112,7 +112,7 @@ func TestNoisyCornersGiveOpenCVsPoses(t *testing.T) {
 			_, all[i] = scene(random, camera, 30*degree, 0.3)
 		}
 		asked := lenstest.Must(json.Marshal(map[string]any{"Camera": matrix, "Distortion": distortion, "Corners": all}))
-		var answers [][2]program.Pose
+		var answers [][2]vision.Pose
 		testenv.Must(t, json.Unmarshal(testenv.RunOpenCV(t, asked, "testdata/solve.py"), &answers))
 		samePose, sameAmbiguity := 0, 0
 		for i, want := range answers {

@@ -38,7 +38,7 @@ func appendValue(packed []byte, v reflect.Value) (_ []byte, err error) {
 	case reflect.Struct:
 		return appendParts(packed, v, v.NumField(), v.Field)
 	default:
-		if v.Type() != reflect.TypeFor[*Buffer]() {
+		if !v.Type().ConvertibleTo(reflect.TypeFor[*Buffer]()) { // as a *kernels.Buffer is
 			return nil, fmt.Errorf("a kernel cannot take a %s; use a buffer or a number of fixed size, such as int32", v.Type())
 		}
 		if !v.IsNil() {

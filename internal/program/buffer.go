@@ -3,6 +3,7 @@ package program
 import (
 	"github.com/zerocam/zerocam/internal/ffi"
 	"github.com/zerocam/zerocam/internal/pixfmt"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // Buffer is a block of a program's memory. As a kernel's argument it stands for
@@ -24,7 +25,7 @@ func (b *Buffer) Device() uint64 { return b.device }
 type Image struct {
 	Layout     pixfmt.Layout
 	Buffers    []*Buffer
-	Intrinsics *Intrinsics // nil if unknown
+	Intrinsics *vision.Intrinsics // nil if unknown
 	// Tuning holds what the kernels have learned about a raw sensor's frames. It is
 	// nil if nothing is learned.
 	Tuning *Buffer

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zerocam/zerocam/internal/cuda"
 	"github.com/zerocam/zerocam/internal/pixfmt"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // Builder allocates one stage's memory and records its work. It keeps the first
@@ -24,7 +25,7 @@ type step struct {
 	name     string
 	launches []launch       // on the GPU
 	runs     []func() error // on the CPU
-	reports  []func([]Detection) []Detection
+	reports  []func([]vision.Detection) []vision.Detection
 	reads    footprint // nil unless it has made a promise
 	gate
 	overflowed bool // when it last reported
@@ -144,15 +145,15 @@ func (b *Builder) RunRows(rows int, work func(first, end int)) {
 
 // Report records a function that appends the frame's detections, once all the
 // stages have finished.
-func (b *Builder) Report(report func([]Detection) []Detection) {
+func (b *Builder) Report(report func([]vision.Detection) []vision.Detection) {
 	b.step.reports = append(b.step.reports, report)
 }
 
 // ReportBounded is Report for a stage whose buffers can fill up. It also tells whether
 // they did, so that detections may be missing.
-func (b *Builder) ReportBounded(report func([]Detection) (found []Detection, overflow bool)) {
+func (b *Builder) ReportBounded(report func([]vision.Detection) (found []vision.Detection, overflow bool)) {
 	s := b.step
-	b.Report(func(found []Detection) []Detection {
+	b.Report(func(found []vision.Detection) []vision.Detection {
 		found, s.overflowed = report(found)
 		return found
 	})

@@ -1,9 +1,11 @@
 package program
 
+import "github.com/zerocam/zerocam/vision"
+
 // gate decides for each frame whether a step runs.
 type gate struct {
 	before  func() bool
-	found   func([]Detection) bool
+	found   func([]vision.Detection) bool
 	skipped bool // in the last frame
 }
 
@@ -13,7 +15,7 @@ func (b *Builder) When(wanted func() bool) { b.step.before = wanted }
 
 // WhenFound is When for a choice that rests on what the earlier stages found in
 // this frame. The host waits for them, unless When has already said no.
-func (b *Builder) WhenFound(wanted func(found []Detection) bool) { b.step.found = wanted }
+func (b *Builder) WhenFound(wanted func(found []vision.Detection) bool) { b.step.found = wanted }
 
 func (g *gate) isSet() bool { return g.before != nil || g.found != nil }
 
@@ -50,7 +52,7 @@ func (p *Program) collect(end int) {
 }
 
 // AppendDetections appends what the last frame's stages found.
-func (p *Program) AppendDetections(found []Detection) []Detection {
+func (p *Program) AppendDetections(found []vision.Detection) []vision.Detection {
 	p.collect(len(p.steps))
 	return append(found, p.found...)
 }

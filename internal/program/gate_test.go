@@ -11,6 +11,7 @@ import (
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
 	"github.com/zerocam/zerocam/internal/testenv/rig"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // counter reports, as its class, how often it has counted.
@@ -24,8 +25,8 @@ func counter(name string, prepare func(b *program.Builder, count func())) progra
 			}
 			b.Run(func() error { ffi.View[int32](word.Bytes())[0]++; return nil })
 		})
-		b.Report(func(found []program.Detection) []program.Detection {
-			return append(found, program.Detection{Class: int(ffi.View[int32](word.Bytes())[0])})
+		b.Report(func(found []vision.Detection) []vision.Detection {
+			return append(found, vision.Detection{Class: int(ffi.View[int32](word.Bytes())[0])})
 		})
 		return nil
 	}})
@@ -47,10 +48,10 @@ func TestGatesAndCalls(t *testing.T) {
 				count()
 			}),
 			counter("even", func(b *program.Builder, count func()) {
-				b.WhenFound(func(found []program.Detection) bool { return found[0].Class%2 == 0 })
+				b.WhenFound(func(found []vision.Detection) bool { return found[0].Class%2 == 0 })
 				count()
 			}))
-		type d = program.Detection
+		type d = vision.Detection
 		for i, want := range [][]d{
 			{{Stage: "all", Class: 1}, {Stage: "third", Class: 2}},
 			{{Stage: "all", Class: 2}, {Stage: "even", Class: 1}},

@@ -4,9 +4,9 @@ import (
 	_ "embed"
 	"slices"
 
-	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/cuda"
 	"github.com/zerocam/zerocam/internal/ffi"
+	"github.com/zerocam/zerocam/internal/framebuf"
 )
 
 //go:generate ../../scripts/ptx.sh progress.cu
@@ -98,12 +98,12 @@ func (p *Program) prepareReplay(plain bool) error {
 	return nil
 }
 
-func (p *Program) everyBuffer(holds func(*dmabuf.Buffer) bool) bool {
-	return !slices.ContainsFunc(slices.Concat(p.slots...), func(b *dmabuf.Buffer) bool { return !holds(b) })
+func (p *Program) everyBuffer(holds func(*framebuf.Buffer) bool) bool {
+	return !slices.ContainsFunc(slices.Concat(p.slots...), func(b *framebuf.Buffer) bool { return !holds(b) })
 }
 
 func (p *Program) readsInPlace() bool {
-	return p.everyBuffer(func(b *dmabuf.Buffer) bool { return b.DevicePointer() != 0 })
+	return p.everyBuffer(func(b *framebuf.Buffer) bool { return b.DevicePointer() != 0 })
 }
 
 func (p *Program) prepareInputs() (err error) {

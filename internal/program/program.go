@@ -9,16 +9,17 @@ import (
 
 	"go.uber.org/zap"
 
-	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/cuda"
+	"github.com/zerocam/zerocam/internal/framebuf"
 	"github.com/zerocam/zerocam/internal/pixfmt"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // Options describes a program's input and where it runs.
 type Options struct {
 	Layout pixfmt.Layout
 	// Slots holds the buffers of each slot of the ring.
-	Slots  [][]*dmabuf.Buffer
+	Slots  [][]*framebuf.Buffer
 	Stages []Stage
 	GPU    bool
 	// Device is the index of the GPU, and Block has the thread sleep while it waits for that.
@@ -42,7 +43,7 @@ type Timing struct {
 // Program is one camera's stages, built. One goroutine at a time uses it.
 type Program struct {
 	log     *zap.Logger
-	slots   [][]*dmabuf.Buffer
+	slots   [][]*framebuf.Buffer
 	input   Image
 	output  Image
 	steps   []*step
@@ -51,7 +52,7 @@ type Program struct {
 	zeroCopy bool
 	releases []func() error
 	// found holds the frame's detections, from as many steps as collected says.
-	found     []Detection
+	found     []vision.Detection
 	collected int
 
 	crew      *crew  // on the CPU

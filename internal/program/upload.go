@@ -3,9 +3,9 @@ package program
 import (
 	_ "embed"
 
-	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/cuda"
 	"github.com/zerocam/zerocam/internal/ffi"
+	"github.com/zerocam/zerocam/internal/framebuf"
 )
 
 //go:generate ../../scripts/ptx.sh fetch.cu
@@ -80,7 +80,7 @@ func (p *Program) newDMA(buffer, first, end int) func(cuda.Stream, int) error {
 }
 
 func (p *Program) canFetch() bool {
-	return p.everyBuffer(func(b *dmabuf.Buffer) bool { return b.BusAddress() != 0 && b.BusAddress()%16 == 0 })
+	return p.everyBuffer(func(b *framebuf.Buffer) bool { return b.BusAddress() != 0 && b.BusAddress()%16 == 0 })
 }
 
 func (p *Program) newFetch(buffer int, lines []uint32) (func(cuda.Stream, int) error, error) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/zerocam/zerocam/internal/pixfmt"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // Header describes all frames of a file. It can name formats that this build
@@ -31,18 +32,18 @@ type Header struct {
 	Sensor Sensor `json:"sensor,omitzero"`
 }
 
-// Sensor is a [pixfmt.Sensor] as it is stored.
+// Sensor is a [vision.Raw] as it is stored.
 type Sensor struct {
-	Alignment   pixfmt.Alignment `json:"alignment"`
-	Black       int              `json:"black_level"`
-	White       int              `json:"white_level"`
-	Gamma       float64          `json:"gamma"`
-	Red         float64          `json:"red_gain"`
-	Blue        float64          `json:"blue_gain"`
-	AutoBalance bool             `json:"auto_white_balance"`
+	Alignment   string  `json:"alignment"`
+	Black       int     `json:"black_level"`
+	White       int     `json:"white_level"`
+	Gamma       float64 `json:"gamma"`
+	Red         float64 `json:"red_gain"`
+	Blue        float64 `json:"blue_gain"`
+	AutoBalance bool    `json:"auto_white_balance"`
 }
 
-// Plane is a [pixfmt.Plane] as it is stored.
+// Plane is a [vision.Plane] as it is stored.
 type Plane struct {
 	Buffer int `json:"buffer"`
 	Offset int `json:"offset"`
@@ -75,7 +76,7 @@ func (h Header) Layout() (pixfmt.Layout, error) {
 		layout.Range, err = pixfmt.ParseRange(h.Range)
 	}
 	if err == nil && pixfmt.IsRaw(format) && h.Sensor != (Sensor{}) {
-		layout.Sensor = pixfmt.Sensor(h.Sensor)
+		layout.Sensor = vision.Raw(h.Sensor)
 		err = pixfmt.CheckSensor(layout)
 	}
 	if err != nil {

@@ -16,6 +16,7 @@ import (
 
 	"github.com/zerocam/zerocam/internal/pixfmt"
 	"github.com/zerocam/zerocam/internal/testenv"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // stored is a frame with its bytes.
@@ -174,7 +175,7 @@ func TestClaimsAllocateNothing(t *testing.T) {
 func TestOnlyACamerasLayoutIsAccepted(t *testing.T) {
 	want := pixfmt.Layout{
 		Format: pixfmt.NV12M, Width: 4, Height: 2, Matrix: pixfmt.BT709, Range: pixfmt.Full,
-		Planes: [3]pixfmt.Plane{{Stride: 6}, {Buffer: 1, Offset: 2, Stride: 8}},
+		Planes: [3]vision.Plane{{Stride: 6}, {Buffer: 1, Offset: 2, Stride: 8}},
 	}
 	if got, err := v1Header.Layout(); err != nil || got != want {
 		t.Errorf("got %+v, %v", got, err)
@@ -228,7 +229,7 @@ func FuzzRead(f *testing.F) {
 
 func TestARawHeaderKeepsItsSensor(t *testing.T) {
 	const plain = `{"format":"Y10","width":2,"height":2,"color_matrix":"bt601","color_range":"full","planes":[{"stride":4}]`
-	for member, want := range map[string]pixfmt.Sensor{
+	for member, want := range map[string]vision.Raw{
 		``: {Alignment: pixfmt.AutoAlign, Gamma: 1, Red: 1, Blue: 1},
 		`,"sensor":{"alignment":"msb","black_level":64,"white_level":900,"gamma":2.2,"red_gain":2,"blue_gain":3,"auto_white_balance":true}`: {
 			Alignment: pixfmt.MSB, Black: 64, White: 900, Gamma: 2.2, Red: 2, Blue: 3, AutoBalance: true,
@@ -242,7 +243,7 @@ func TestARawHeaderKeepsItsSensor(t *testing.T) {
 		var h Header
 		testenv.Must(t, json.Unmarshal([]byte(plain+member+"}"), &h))
 		layout, err := h.Layout()
-		if layout.Sensor != want || (err != nil) != (want == pixfmt.Sensor{}) {
+		if layout.Sensor != want || (err != nil) != (want == vision.Raw{}) {
 			t.Errorf("%s: got %+v, %v", member, layout.Sensor, err)
 		}
 	}

@@ -9,14 +9,8 @@ import (
 
 	"github.com/zerocam/zerocam/internal/device"
 	"github.com/zerocam/zerocam/internal/fault"
+	"github.com/zerocam/zerocam/vision"
 )
-
-// AutoExposure is documented as capture.AutoExposure.
-type AutoExposure struct {
-	Target               float64
-	MaxExposure, MaxGain int
-	Delay                int
-}
 
 const (
 	exposureName, gainName, analogueGainName = "exposure", "gain", "analogue_gain"
@@ -35,7 +29,7 @@ const (
 
 // exposer decides a sensor's exposure and gain, frame by frame.
 type exposer struct {
-	options  AutoExposure
+	options  vision.AutoExposure
 	controls device.Controller
 	log      *zap.Logger
 	gainName string
@@ -46,7 +40,7 @@ type exposer struct {
 	begun     bool
 }
 
-func newExposer(options AutoExposure, controls device.Controller, fps float64, log *zap.Logger) (*exposer, error) {
+func newExposer(options vision.AutoExposure, controls device.Controller, fps float64, log *zap.Logger) (*exposer, error) {
 	options.Target, options.Delay = cmp.Or(options.Target, defaultTarget), cmp.Or(options.Delay, defaultDelay)
 	e := &exposer{options: options, controls: controls, log: log, share: greatestShare}
 	exposure, err := e.findExposure()

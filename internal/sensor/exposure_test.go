@@ -15,6 +15,7 @@ import (
 	"github.com/zerocam/zerocam/internal/device"
 	"github.com/zerocam/zerocam/internal/fault"
 	"github.com/zerocam/zerocam/internal/testenv"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // model is a kind of sensor, with controls like those of its driver.
@@ -87,7 +88,7 @@ func (s *simulated) play(loop *Loop, scene float64, frames int) (light float64) 
 	return light
 }
 
-func start(t *testing.T, options AutoExposure, s *simulated, fps float64, log *zap.Logger) *Loop {
+func start(t *testing.T, options vision.AutoExposure, s *simulated, fps float64, log *zap.Logger) *Loop {
 	loop, err := Start(options, s, fps, log)
 	testenv.Must(t, err)
 	t.Cleanup(loop.Stop)
@@ -101,7 +102,7 @@ func TestExposureSettlesAndStays(t *testing.T) {
 		// From a scene that needs 300 microseconds to one that needs 9 frames' time.
 		needs := rapid.SliceOfN(rapid.Float64Range(math.Log(300), math.Log(300000)), 2, 2).Draw(r, "scenes")
 		synctest.Test(t, func(t *testing.T) {
-			loop := start(t, AutoExposure{Target: target}, s, 30, zap.NewNop())
+			loop := start(t, vision.AutoExposure{Target: target}, s, 30, zap.NewNop())
 			for _, need := range needs {
 				scene := target / math.Exp(need)
 				s.play(loop, scene, 130)
@@ -119,19 +120,19 @@ func TestExposureSettlesAndStays(t *testing.T) {
 
 func TestExposureKeepsToItsLimits(t *testing.T) {
 	for name, c := range map[string]struct {
-		options        AutoExposure
+		options        vision.AutoExposure
 		fps, scene     float64
 		change         func(*simulated)
 		exposure, gain int64
 	}{
-		"black":                 {AutoExposure{}, 60, 0, nil, 16666, 170},
-		"blinding":              {AutoExposure{}, 60, 1, nil, 13, 16},
-		"limits":                {AutoExposure{MaxExposure: 5000, MaxGain: 64}, 60, 0, nil, 5000, 64},
-		"a long limit":          {AutoExposure{MaxExposure: 500000}, 10, 0, nil, 100000, 170},
-		"no rate":               {AutoExposure{}, 0, 0, nil, 33333, 170},
-		"Tegra's rate":          {AutoExposure{}, 30, 0, func(s *simulated) { s.controls["frame_rate"] = &device.Control{Value: 120e6} }, 8333, 170},
-		"right light, too long": {AutoExposure{}, 50, 0.18 / 40000, func(s *simulated) { s.controls["exposure"].Value = 40000 }, 20000, 32},
-		"no gain":               {AutoExposure{}, 50, 0, func(s *simulated) { delete(s.controls, "gain") }, 20000, 16},
+		"black":                 {vision.AutoExposure{}, 60, 0, nil, 16666, 170},
+		"blinding":              {vision.AutoExposure{}, 60, 1, nil, 13, 16},
+		"limits":                {vision.AutoExposure{MaxExposure: 5000, MaxGain: 64}, 60, 0, nil, 5000, 64},
+		"a long limit":          {vision.AutoExposure{MaxExposure: 500000}, 10, 0, nil, 100000, 170},
+		"no rate":               {vision.AutoExposure{}, 0, 0, nil, 33333, 170},
+		"Tegra's rate":          {vision.AutoExposure{}, 30, 0, func(s *simulated) { s.controls["frame_rate"] = &device.Control{Value: 120e6} }, 8333, 170},
+		"right light, too long": {vision.AutoExposure{}, 50, 0.18 / 40000, func(s *simulated) { s.controls["exposure"].Value = 40000 }, 20000, 32},
+		"no gain":               {vision.AutoExposure{}, 50, 0, func(s *simulated) { delete(s.controls, "gain") }, 20000, 16},
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			s := simulate(models[0], 2)
@@ -153,7 +154,7 @@ func TestExposureOutlastsAFailingControl(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := simulate(models[0], 2)
 		core, logs := observer.New(zap.WarnLevel)
-		loop := start(t, AutoExposure{}, s, 30, zap.New(core))
+		loop := start(t, vision.AutoExposure{}, s, 30, zap.New(core))
 		s.broken = errors.New("remote I/O error")
 		s.play(loop, 1e-5, 30)
 		s.broken = nil
@@ -177,7 +178,7 @@ func (s stuck) SetControl(string, int64) error {
 func TestFramesDoNotWaitForTheSensor(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := stuck{simulate(models[0], 0), make(chan struct{})}
-		loop, err := Start(AutoExposure{}, s, 30, zap.NewNop())
+		loop, err := Start(vision.AutoExposure{}, s, 30, zap.NewNop())
 		testenv.Must(t, err)
 		s.play(loop, 0, 10) // synctest reports a deadlock
 		close(s.letGo)
@@ -187,13 +188,13 @@ func TestFramesDoNotWaitForTheSensor(t *testing.T) {
 
 func TestExposureRefusesWhatTheSensorCannotDo(t *testing.T) {
 	for want, c := range map[string]struct {
-		options AutoExposure
+		options vision.AutoExposure
 		sensor  *simulated
 	}{
-		"a control named exposure": {AutoExposure{}, new(simulated)},
-		"use the camera's own":     {AutoExposure{}, &simulated{controls: map[string]*device.Control{"exposure": {}, "exposure_time_absolute": {}}}},
-		"raise it to 13":           {AutoExposure{MaxExposure: 12}, simulate(models[0], 0)},
-		"raise it to 16":           {AutoExposure{MaxGain: 4}, simulate(models[0], 0)},
+		"a control named exposure": {vision.AutoExposure{}, new(simulated)},
+		"use the camera's own":     {vision.AutoExposure{}, &simulated{controls: map[string]*device.Control{"exposure": {}, "exposure_time_absolute": {}}}},
+		"raise it to 13":           {vision.AutoExposure{MaxExposure: 12}, simulate(models[0], 0)},
+		"raise it to 16":           {vision.AutoExposure{MaxGain: 4}, simulate(models[0], 0)},
 	} {
 		if _, err := Start(c.options, c.sensor, 30, zap.NewNop()); !fault.IsInput(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -4,6 +4,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/zerocam/zerocam/internal/device"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // Loop runs auto-exposure on a goroutine of its own, as setting a sensor's control
@@ -14,7 +15,7 @@ type Loop struct {
 }
 
 // Start checks the camera's controls. fps is 0 if it is unknown.
-func Start(options AutoExposure, controls device.Controller, fps float64, log *zap.Logger) (*Loop, error) {
+func Start(options vision.AutoExposure, controls device.Controller, fps float64, log *zap.Logger) (*Loop, error) {
 	e, err := newExposer(options, controls, fps, log)
 	if err != nil {
 		return nil, err

@@ -9,23 +9,11 @@ import (
 	"strings"
 
 	"github.com/zerocam/zerocam/internal/pixfmt"
+	"github.com/zerocam/zerocam/vision"
 )
 
-// Options is documented as capture.Sensor.
-type Options struct {
-	Alignment    string
-	BlackLevel   *int
-	WhiteLevel   int
-	Gamma        string
-	WhiteBalance *WhiteBalance
-	AutoExposure *AutoExposure
-}
-
-// WhiteBalance is documented as capture.WhiteBalance.
-type WhiteBalance struct {
-	Auto      bool
-	Red, Blue float64
-}
+// options has a method that applies each of them.
+type options vision.Sensor
 
 // Mistake is what is wrong with one option, which Key names as a config does.
 type Mistake struct {
@@ -34,14 +22,15 @@ type Mistake struct {
 }
 
 // Apply changes a layout by the options that are right, and returns the others.
-func Apply(o Options, l *pixfmt.Layout) (mistakes []Mistake) {
+func Apply(given vision.Sensor, l *pixfmt.Layout) (mistakes []Mistake) {
+	o := options(given)
 	const raw = "Bayer formats and grey ones of over 8 bits"
 	isRaw, model := pixfmt.IsRaw(l.Format), pixfmt.ModelOf(l.Format)
 	for _, option := range []struct {
 		key         string
 		given, fits bool
 		formats     string
-		apply       func(*pixfmt.Sensor) error
+		apply       func(*vision.Raw) error
 	}{
 		{"alignment", o.Alignment != "", isRaw && pixfmt.SamplesOf(*l).Spare > 0, "formats with 10 or 12 bits in 16", o.align},
 		// White comes first, as a recording's own may lie below the new black.
@@ -71,24 +60,24 @@ func Apply(o Options, l *pixfmt.Layout) (mistakes []Mistake) {
 	return mistakes
 }
 
-func (o Options) align(s *pixfmt.Sensor) error {
-	s.Alignment = pixfmt.Alignment(strings.ToLower(o.Alignment))
+func (o options) align(s *vision.Raw) error {
+	s.Alignment = strings.ToLower(o.Alignment)
 	return nil
 }
 
-func (o Options) setWhite(s *pixfmt.Sensor) error {
+func (o options) setWhite(s *vision.Raw) error {
 	if s.White = o.WhiteLevel; o.BlackLevel != nil {
 		s.Black = 0 // it is about to be replaced
 	}
 	return nil
 }
 
-func (o Options) setBlack(s *pixfmt.Sensor) error {
+func (o options) setBlack(s *vision.Raw) error {
 	s.Black = *o.BlackLevel
 	return nil
 }
 
-func (o Options) setGamma(s *pixfmt.Sensor) (err error) {
+func (o options) setGamma(s *vision.Raw) (err error) {
 	s.Gamma, err = ParseGamma(o.Gamma)
 	return err
 }
@@ -107,7 +96,7 @@ func ParseGamma(text string) (float64, error) {
 	return 0, fmt.Errorf("expected srgb, linear or a number from %v to %v, not %.60q", pixfmt.MinGamma, pixfmt.MaxGamma, text)
 }
 
-func (o Options) balance(s *pixfmt.Sensor) error {
+func (o options) balance(s *vision.Raw) error {
 	w := o.WhiteBalance
 	if w.Auto && (w.Red != 0 || w.Blue != 0) {
 		return errors.New("is either auto or fixed gains, not both")
@@ -116,7 +105,7 @@ func (o Options) balance(s *pixfmt.Sensor) error {
 	return nil
 }
 
-func (o Options) checkExposure(*pixfmt.Sensor) error {
+func (o options) checkExposure(*vision.Raw) error {
 	a := o.AutoExposure
 	if !(a.Target >= 0 && a.Target <= maxTarget) || a.MaxExposure < 0 || a.MaxGain < 0 || a.Delay < 0 {
 		return fmt.Errorf("needs a target of up to %v, and no negative limit or delay", maxTarget)

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // objectKind is the one kind whose class is a guess. For any other, class, label
@@ -66,7 +66,7 @@ func newGain(t *Track, b Box, least float64) float64 {
 
 func (t *Tracker) associate(now float64) {
 	for i := range t.candidates {
-		if c := &t.candidates[i]; c.Score == 0 && c.Kind != program.TagKind {
+		if c := &t.candidates[i]; c.Score == 0 && c.Kind != vision.TagKind {
 			t.findMerger(now, c)
 		}
 	}
@@ -74,7 +74,7 @@ func (t *Tracker) associate(now float64) {
 		t.play(now, r)
 	}
 	for i := range t.candidates {
-		if c := &t.candidates[i]; c.Kind == program.TagKind && c.track == nil {
+		if c := &t.candidates[i]; c.Kind == vision.TagKind && c.track == nil {
 			t.recognise(now, c)
 		}
 	}

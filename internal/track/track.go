@@ -3,7 +3,7 @@ package track
 import (
 	"image"
 
-	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // State says what became of a track in the latest frame.
@@ -30,7 +30,7 @@ type Track struct {
 	State State
 	// Label is the one that most of its recent detections had.
 	Kind, Label string
-	Tag         program.TagID
+	Tag         vision.TagID
 	// First is its first box, and Box the smoothed one of its latest detection.
 	First, Box Box
 	// Present is the last time at which it was seen or held.
@@ -68,9 +68,9 @@ func (t *Track) predict(now float64, looked bool) {
 	}
 }
 
-func (t *Track) sameSource(d *program.Detection) bool { return t.stage == d.Stage && t.Kind == d.Kind }
+func (t *Track) sameSource(d *vision.Detection) bool { return t.stage == d.Stage && t.Kind == d.Kind }
 
-func (t *Track) sameClass(d *program.Detection) bool {
+func (t *Track) sameClass(d *vision.Detection) bool {
 	return t.class == d.Class && t.Tag == d.Tag.TagID && t.Label == d.Label
 }
 

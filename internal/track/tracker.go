@@ -8,7 +8,7 @@ import (
 	"image"
 	"slices"
 
-	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // These bound the time that one frame can take.
@@ -47,7 +47,7 @@ type Tracker struct {
 
 // candidate is a detection that is fit to be tracked.
 type candidate struct {
-	*program.Detection
+	*vision.Detection
 	box    Box
 	strong bool
 	track  *Track
@@ -80,7 +80,7 @@ func (t *Tracker) End() {
 // Update takes a frame's detections, and sets their Track and Velocity. now is in
 // seconds, and must not fall. size is the image's. skipped names the stages that did
 // not look at the frame. It reports false if it had no room for some boxes.
-func (t *Tracker) Update(now float64, size image.Point, detections []program.Detection, skipped []string) (complete bool) {
+func (t *Tracker) Update(now float64, size image.Point, detections []vision.Detection, skipped []string) (complete bool) {
 	t.sweep()
 	for _, track := range t.tracks {
 		track.predict(now, !slices.Contains(skipped, track.stage))
@@ -115,7 +115,7 @@ func (t *Tracker) sweep() {
 }
 
 // gather lists the best boxes: by score, and then by size.
-func (t *Tracker) gather(detections []program.Detection) (complete bool) {
+func (t *Tracker) gather(detections []vision.Detection) (complete bool) {
 	t.candidates = t.candidates[:0]
 	for i := range detections {
 		d := &detections[i]

@@ -10,8 +10,8 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/testenv"
+	"github.com/zerocam/zerocam/vision"
 )
 
 var imageSize = image.Pt(1280, 720)
@@ -20,12 +20,12 @@ func newTracker() *Tracker {
 	return New(Options{Kinds: []string{"object", "motion", "tag"}, Score: 0.4, Overlap: 0.2, Keep: 2, Confirm: 2}, 0)
 }
 
-func person(x float32) program.Detection {
-	return program.Detection{Kind: "object", Stage: "objects", Label: "person", Score: 0.9, Box: [4]float32{x, 100, 40, 100}}
+func person(x float32) vision.Detection {
+	return vision.Detection{Kind: "object", Stage: "objects", Label: "person", Score: 0.9, Box: [4]float32{x, 100, 40, 100}}
 }
 
-func tag(family string, id int, x float32) program.Detection {
-	return program.Detection{Kind: "tag", Stage: "apriltag", Tag: program.Tag{TagID: program.TagID{Family: family, ID: id}}, Box: person(x).Box}
+func tag(family string, id int, x float32) vision.Detection {
+	return vision.Detection{Kind: "tag", Stage: "apriltag", Tag: vision.Tag{TagID: vision.TagID{Family: family, ID: id}}, Box: person(x).Box}
 }
 
 func TestTagsWithOneIDAreToldApartByPlace(t *testing.T) {
@@ -39,12 +39,12 @@ func TestTagsWithOneIDAreToldApartByPlace(t *testing.T) {
 		{[]float32{110, 1000}, []uint64{1, 0}},
 		{[]float32{1000}, []uint64{3}},
 	} {
-		var found []program.Detection
+		var found []vision.Detection
 		for _, x := range c.places {
 			found = append(found, tag("tag36h11", 0, x))
 		}
 		tracker.Update(0.1*float64(n), imageSize, found, nil)
-		if !slices.EqualFunc(found, c.want, func(d program.Detection, id uint64) bool { return d.Track == id }) {
+		if !slices.EqualFunc(found, c.want, func(d vision.Detection, id uint64) bool { return d.Track == id }) {
 			t.Fatalf("frame %d: got %+v, want the tracks %v", n, found, c.want)
 		}
 	}
@@ -54,7 +54,7 @@ func TestTagsWithOneIDAreToldApartByPlace(t *testing.T) {
 // of cast, "." if it is not found, or "_" if its stage does not look.
 func TestWhoGetsAnID(t *testing.T) {
 	box := person(0).Box
-	cast := map[rune]program.Detection{
+	cast := map[rune]vision.Detection{
 		'P': person(0),
 		'p': {Kind: "object", Stage: "objects", Label: "person", Score: 0.2, Box: box},
 		'D': {Kind: "object", Stage: "objects", Label: "dog", Class: 16, Score: 0.9, Box: box},
@@ -93,7 +93,7 @@ func TestWhoGetsAnID(t *testing.T) {
 	} {
 		tracker, got := newTracker(), new(strings.Builder)
 		for n, letter := range c.script {
-			var found []program.Detection
+			var found []vision.Detection
 			var skipped []string
 			if d, there := cast[letter]; there {
 				found = append(found, d)
@@ -116,7 +116,7 @@ func TestVelocityIsInPixelsPerSecondAtAnyFrameRate(t *testing.T) {
 	testenv.Property(t, func(t *rapid.T) {
 		speed := rapid.Float64Range(-150, 150)
 		vx, vy, interval := speed.Draw(t, "vx"), speed.Draw(t, "vy"), rapid.Float64Range(0.005, 0.2).Draw(t, "interval")
-		tracker, found := newTracker(), []program.Detection{{}}
+		tracker, found := newTracker(), []vision.Detection{{}}
 		for n, now := 0, 0.0; now < 3; n, now = n+1, now+interval/float64(1+n%2) {
 			found[0] = person(float32(vx * now))
 			found[0].Box[1] = float32(vy * now)
@@ -137,7 +137,7 @@ func TestWhatGoesOutOfTheImageEnds(t *testing.T) {
 	}{{nil, leastMisses}, {[]string{"objects"}, 17}} {
 		tracker, now := newTracker(), 0.0
 		for x := float32(200); x >= 0; x, now = x-20, now+0.125 {
-			tracker.Update(now, imageSize, []program.Detection{person(x)}, nil)
+			tracker.Update(now, imageSize, []vision.Detection{person(x)}, nil)
 		}
 		frames := 0
 		for ; tracker.Has(1) && frames < 100; frames, now = frames+1, now+0.125 {
@@ -154,7 +154,7 @@ func TestAVanIsOneTrackWithItsUsualLabel(t *testing.T) {
 	for n := range 20 {
 		car, truck := person(0), person(1)
 		car.Label, car.Class, truck.Label, truck.Class, truck.Score = "car", 2, "truck", 7, 0.8
-		found := [][]program.Detection{{car, truck}, {car}, {truck, car}, {truck}}[n%4]
+		found := [][]vision.Detection{{car, truck}, {car}, {truck, car}, {truck}}[n%4]
 		tracker.Update(float64(n)/10, imageSize, found, nil)
 		if tracks := tracker.Tracks(); len(tracks) != 1 || tracks[0].Label != "car" || tracks[0].State != Seen {
 			t.Fatalf("frame %d has %d tracks, first %+v", n, len(tracks), tracks[0])
@@ -166,13 +166,13 @@ func TestAnyBoxesGiveDistinctIDsWhateverTheirOrder(t *testing.T) {
 	odd := rapid.SampledFrom([]float32{0, -5, 1e-30, math.MaxFloat32, float32(math.NaN()), float32(math.Inf(1))})
 	usual := rapid.Float32Range(10, 60)
 	number := rapid.OneOf(usual, usual, usual, usual, usual, odd)
-	detection := rapid.Custom(func(t *rapid.T) program.Detection {
-		return program.Detection{
+	detection := rapid.Custom(func(t *rapid.T) vision.Detection {
+		return vision.Detection{
 			Kind: rapid.SampledFrom([]string{"object", "motion"}).Draw(t, "kind"), Class: rapid.IntRange(0, 1).Draw(t, "class"),
 			Score: rapid.SampledFrom([]float32{0, 0.2, 0.9}).Draw(t, "score"), Box: [4]float32(rapid.SliceOfN(number, 4, 4).Draw(t, "box")),
 		}
 	})
-	frames := rapid.SliceOfN(rapid.SliceOfNDistinct(detection, 0, 8, func(d program.Detection) string { return fmt.Sprint(d) }), 5, 20)
+	frames := rapid.SliceOfN(rapid.SliceOfNDistinct(detection, 0, 8, func(d vision.Detection) string { return fmt.Sprint(d) }), 5, 20)
 	testenv.Property(t, func(t *rapid.T) {
 		tracker, twin, now := newTracker(), newTracker(), 0.0
 		for _, found := range frames.Draw(t, "frames") {
@@ -193,7 +193,7 @@ func TestAnyBoxesGiveDistinctIDsWhateverTheirOrder(t *testing.T) {
 }
 
 // crowd returns people in a grid, each of whom overlaps the next.
-func crowd(found []program.Detection, size, frame int) []program.Detection {
+func crowd(found []vision.Detection, size, frame int) []vision.Detection {
 	found = found[:0]
 	for i := range size {
 		d := person(float32(30*(i%32) + frame%2))

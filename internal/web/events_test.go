@@ -7,6 +7,7 @@ import (
 
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 type event struct {
@@ -62,7 +63,7 @@ func TestASlowReaderIsToldWhatItLost(t *testing.T) {
 	answer := r.open("/api/v1/events")
 	pad := func(r *pipeline.Result) {
 		if r.Host = strings.Repeat("x", 20000); r.Sequence%30 < 2 {
-			r.Events = []pipeline.Event{{Type: "enter", Name: hostile}}
+			r.Events = []vision.Event{{Type: "enter", Name: hostile}}
 		}
 	}
 	// This is many times what the queue and the sockets hold.

@@ -25,8 +25,8 @@ import (
 
 	"github.com/zerocam/zerocam/internal/monitor"
 	"github.com/zerocam/zerocam/internal/testenv"
-	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 const (
@@ -150,7 +150,7 @@ func (r *rig) frame(camera string, changes ...func(*pipeline.Result)) (sequence 
 		Latency: pipeline.Latency{Total: 2500 * time.Microsecond, Process: 400 * time.Microsecond, Stages: []pipeline.StageTime{
 			{Name: "remap", Time: 300 * time.Microsecond}, {Name: "motion", Time: 100 * time.Microsecond},
 		}},
-		Detections: []kernels.Detection{{Kind: "motion", Box: [4]float32{float32(squareLeft(sequence)), squareTop, squareSide, squareSide}}},
+		Detections: []vision.Detection{{Kind: "motion", Box: [4]float32{float32(squareLeft(sequence)), squareTop, squareSide, squareSide}}},
 	}
 	err := r.options.Monitor.Write(&result)
 	for _, o := range r.outputs {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 func card(n int, selector string) string {
@@ -186,8 +187,8 @@ const colorScript = `((color) => {
 func zonesAndLines(t *testing.T, r *rig, b *tab) {
 	r.change(func(s *pipeline.Stats) {
 		polygon := [][2]float64{{20, 170}, {100, 170}, {100, 220}, {20, 220}}
-		s.Cameras[0].Zones = []pipeline.ZoneCount{{Zone: pipeline.Zone{Name: hostile, Polygon: polygon}, Entered: 5, Dwelled: 1, Left: 3}}
-		s.Cameras[0].Lines = []pipeline.LineCount{{Line: pipeline.Line{Name: "<b>gate", From: [2]float64{200, 230}, To: [2]float64{200, 170}}, In: 1234, Out: 34}}
+		s.Cameras[0].Zones = []vision.ZoneCount{{Zone: vision.Zone{Name: hostile, Polygon: polygon}, Entered: 5, Dwelled: 1, Left: 3}}
+		s.Cameras[0].Lines = []vision.LineCount{{Line: vision.Line{Name: "<b>gate", From: [2]float64{200, 230}, To: [2]float64{200, 170}}, In: 1234, Out: 34}}
 	})
 	b.await(t, says(card(1, ".zones"), hostile+" 2 5 1")+" && "+says(card(1, ".lines"), "<b>gate 1,234 34 1,200"))
 	b.await(t, "document.scripts.length == 1 && !"+card(2, ".zones")+".checkVisibility()")

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/track"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // A scene is a street that people cross both ways. They hide each other, and a
@@ -89,9 +89,9 @@ func newScene(random *rand.Rand, passers int) (s scene) {
 
 // detect is a detector that trembles, misses some, doubts what is half hidden, and
 // sees ghosts. It also returns who is in each box but the ghosts'.
-func (s scene) detect(random *rand.Rand, now float64) (found []program.Detection, who []int) {
+func (s scene) detect(random *rand.Rand, now float64) (found []vision.Detection, who []int) {
 	add := func(box image.Rectangle, score float32) {
-		d := program.Detection{Kind: "object", Score: score}
+		d := vision.Detection{Kind: "object", Score: score}
 		for i, value := range []int{box.Min.X, box.Min.Y, box.Dx(), box.Dy()} {
 			d.Box[i] = float32(float64(value) + 0.04*float64(box.Dx())*random.NormFloat64())
 		}
@@ -108,8 +108,8 @@ func (s scene) detect(random *rand.Rand, now float64) (found []program.Detection
 }
 
 func (s scene) check(t *testing.T, random *rand.Rand, fps float64) {
-	upwards := func(x float64) Line { return Line{From: point{x, sceneHeight}, To: point{x, 0}} }
-	w := NewWatcher([]Zone{{Polygon: []point{{400, 0}, {900, 0}, {900, sceneHeight}, {400, sceneHeight}}}}, []Line{upwards(300), upwards(640)}, "object")
+	upwards := func(x float64) vision.Line { return vision.Line{From: point{x, sceneHeight}, To: point{x, 0}} }
+	w := NewWatcher([]vision.Zone{{Polygon: []point{{400, 0}, {900, 0}, {900, sceneHeight}, {400, sceneHeight}}}}, []vision.Line{upwards(300), upwards(640)}, "object")
 	tracker := track.New(track.Options{Kinds: []string{"object"}, Score: 0.4, Overlap: 0.2, Keep: 2, Confirm: 2}, 0)
 	pairs := map[[2]uint64]bool{}
 	for n := range int(fps * sceneSeconds) {

@@ -9,9 +9,9 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/track"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // step is a second in the life of a track, whose box is 40 by 40.
@@ -56,14 +56,14 @@ func walk(w *Watcher, steps []step) string {
 }
 
 func TestAZoneChoosesTags(t *testing.T) {
-	chosen := []program.TagID{{ID: 0}, {ID: 5, Family: "tag16h5"}}
-	z := Zone{Polygon: []point{{0, 0}, {600, 0}, {0, 400}}, Subject: Subject{Tags: chosen}}
-	for id, want := range map[program.TagID]int{
+	chosen := []vision.TagID{{ID: 0}, {ID: 5, Family: "tag16h5"}}
+	z := vision.Zone{Polygon: []point{{0, 0}, {600, 0}, {0, 400}}, Subject: vision.Subject{Tags: chosen}}
+	for id, want := range map[vision.TagID]int{
 		{ID: 0, Family: "tag36h11"}: 1, {ID: 5, Family: "tag16h5"}: 1, {ID: 5, Family: "tag36h11"}: 0, {ID: 1, Family: "tag16h5"}: 0,
 	} {
 		box := track.Box{Centre: point{50, 50}, Size: point{40, 40}}
 		tracks := []*track.Track{{ID: 1, Kind: "tag", Tag: id, Box: box}, {ID: 2, Slot: 1, Kind: "object", Box: box}}
-		if events := NewWatcher([]Zone{z}, nil, "object").Append(nil, tracks, 640, 480); len(events) != want || want > 0 && events[0].Tag != id {
+		if events := NewWatcher([]vision.Zone{z}, nil, "object").Append(nil, tracks, 640, 480); len(events) != want || want > 0 && events[0].Tag != id {
 			t.Errorf("%v gives %+v", id, events)
 		}
 	}
@@ -77,24 +77,24 @@ func TestVisits(t *testing.T) {
 	// It is a U, open at the top, which reaches the image's bottom.
 	polygon := []point{{100, 100}, {200, 100}, {200, 300}, {300, 300}, {300, 100}, {400, 100}, {400, 480}, {100, 480}}
 	for name, c := range map[string]struct {
-		Subject
+		vision.Subject
 		steps []step
 		want  string
 	}{
 		"through both arms":      {steps: seen(50, 200, 150, 200, 250, 200, 350, 200, 450, 200), want: "1 enter, 2 leave 1s, 3 enter, 4 leave 1s"},
 		"trembling on a border":  {steps: seen(99, 200, 100, 200, 93, 200, 105, 200, 91, 200), want: "1 enter, 4 dwell 3s, 4 leave 3s"},
-		"a margin of its own":    {Subject{Margin: 50}, seen(150, 200, 51, 200, 49, 200), "0 enter, 2 leave 2s"},
+		"a margin of its own":    {vision.Subject{Margin: 50}, seen(150, 200, 51, 200, 49, 200), "0 enter, 2 leave 2s"},
 		"held, it dwells once":   {steps: append(seen(150, 200), held, held, held, held), want: "0 enter, 3 dwell 3s"},
 		"hidden, and found":      {steps: append(seen(150, 200), missing, missing, missing, step{track.Seen, 150, 200}), want: "0 enter, 4 dwell 4s"},
 		"hidden for good":        {steps: append(seen(150, 200, 150, 200), missing, missing, ended), want: "0 enter, 4 leave 1s lost"},
 		"beyond the image":       {steps: seen(150, 495), want: "0 enter"},
-		"its top is outside":     {Subject{Anchor: "top"}, seen(150, 130, 150, 140), "1 enter"},
-		"its right is inside":    {Subject{Anchor: "right"}, seen(70, 200, 80, 200), "1 enter"},
-		"one of the labels":      {Subject{Labels: []string{"dog", "person"}}, seen(150, 200), "0 enter"},
-		"none of the labels":     {Subject{Labels: []string{"dog"}}, seen(150, 200), ""},
-		"a zone of another kind": {Subject{Kind: "motion"}, seen(150, 200), ""},
+		"its top is outside":     {vision.Subject{Anchor: "top"}, seen(150, 130, 150, 140), "1 enter"},
+		"its right is inside":    {vision.Subject{Anchor: "right"}, seen(70, 200, 80, 200), "1 enter"},
+		"one of the labels":      {vision.Subject{Labels: []string{"dog", "person"}}, seen(150, 200), "0 enter"},
+		"none of the labels":     {vision.Subject{Labels: []string{"dog"}}, seen(150, 200), ""},
+		"a zone of another kind": {vision.Subject{Kind: "motion"}, seen(150, 200), ""},
 	} {
-		w := NewWatcher([]Zone{{Polygon: polygon, Dwell: 3 * time.Second, Subject: c.Subject}}, nil, "object")
+		w := NewWatcher([]vision.Zone{{Polygon: polygon, Dwell: 3 * time.Second, Subject: c.Subject}}, nil, "object")
 		got, z := walk(w, c.steps), w.Zones[0]
 		counts := fmt.Sprint(strings.Count(got, Enter), strings.Count(got, Dwell), strings.Count(got, Leave))
 		if got != c.want || counts != fmt.Sprint(z.Entered, z.Dwelled, z.Left) {
@@ -117,14 +117,14 @@ func TestCrossings(t *testing.T) {
 		"aslant, from past the end": {seen(50, 150, 350, 250), "1 cross in"},
 		"unseen":                    {append(seen(200, 150), step{state: track.Missing}, step{track.Seen, 200, 250}), "2 cross in"},
 	} {
-		if got := walk(NewWatcher(nil, []Line{{From: point{100, 200}, To: point{300, 200}}}, "object"), c.steps); got != c.want {
+		if got := walk(NewWatcher(nil, []vision.Line{{From: point{100, 200}, To: point{300, 200}}}, "object"), c.steps); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
 }
 
 func TestANewTrackInAnOldSlotStartsAfreshAndFromItsFirstBox(t *testing.T) {
-	w := NewWatcher(nil, []Line{{From: point{100, 400}, To: point{100, 0}}}, "object")
+	w := NewWatcher(nil, []vision.Line{{From: point{100, 400}, To: point{100, 0}}}, "object")
 	at := func(x float64) track.Box { return track.Box{Centre: point{x, 50}, Size: point{10, 10}} }
 	for i, way := range [][2]float64{{150, 150}, {50, 50}, {50, 150}} {
 		w.Append(nil, []*track.Track{{ID: uint64(1 + i), Kind: "object", First: at(way[0]), Box: at(way[1])}}, 640, 480)

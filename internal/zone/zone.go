@@ -8,82 +8,48 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"time"
 
-	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/track"
+	"github.com/zerocam/zerocam/vision"
 )
-
-// Zone is a polygon in pixels of the remapped image.
-type Zone struct {
-	Name    string
-	Polygon [][2]float64
-	// Dwell, unless it is 0, is the length of a visit that gives an event.
-	Dwell time.Duration
-	Subject
-}
-
-// Line counts the tracks that pass between its ends. For one who looks from From
-// to To, "in" is from left to right, and "out" the other way.
-type Line struct {
-	Name     string
-	From, To [2]float64
-	Subject
-}
-
-// Subject says which tracks a zone or line watches, and how.
-type Subject struct {
-	// Kind defaults to the first that is tracked.
-	Kind string
-	// Labels, unless it is empty, holds the only ones that count.
-	Labels []string
-	// Tags does the same for tags, and makes "tag" the default kind.
-	Tags []program.TagID
-	// Anchor is the point that stands for a box: "bottom", which is the default,
-	// "top", "left" or "right" for the middle of that side, or "center".
-	Anchor string
-	// Margin is how many pixels a track must be clear of a line to have crossed it,
-	// or of a zone to have left it. The default grows with the box.
-	Margin float64
-}
 
 // anchors holds each one's way from a box's centre, in units of its size.
 var anchors = map[string]point{"": {0, 0.5}, "bottom": {0, 0.5}, "top": {0, -0.5}, "left": {-0.5, 0}, "right": {0.5, 0}, "center": {}}
 
 // KindOf returns the kind that a subject watches, where usual is the first that is tracked.
-func KindOf(s Subject, usual string) string {
+func KindOf(s vision.Subject, usual string) string {
 	if len(s.Tags) > 0 {
-		usual = program.TagKind
+		usual = vision.TagKind
 	}
 	return cmp.Or(s.Kind, usual)
 }
 
-func (s *Subject) admits(t *track.Track) bool {
-	names := func(id program.TagID) bool {
+func admits(s *vision.Subject, t *track.Track) bool {
+	names := func(id vision.TagID) bool {
 		return id.ID == t.Tag.ID && (id.Family == "" || id.Family == t.Tag.Family)
 	}
 	return t.Kind == s.Kind && (len(s.Labels) == 0 || slices.Contains(s.Labels, t.Label)) && (len(s.Tags) == 0 || slices.ContainsFunc(s.Tags, names))
 }
 
-// anchor stays within the image, so that a zone along its edge holds a box that is cut off there.
-func (s *Subject) anchor(b track.Box, image point) (p point) {
+// anchorOf stays within the image, so that a zone along its edge holds a box that is cut off there.
+func anchorOf(s *vision.Subject, b track.Box, image point) (p point) {
 	for axis, way := range anchors[s.Anchor] {
 		p[axis] = min(max(b.Centre[axis]+way*b.Size[axis], 0), image[axis]-1)
 	}
 	return p
 }
 
-func (s *Subject) margin(b track.Box, image point) float64 {
+func marginOf(s *vision.Subject, b track.Box, image point) float64 {
 	const ofBox, ofImage, least = 0.2, 0.02, 2
 	return cmp.Or(s.Margin, max(min(ofBox*b.Scale(), ofImage*max(image[0], image[1])), least))
 }
 
-func (s *Subject) check(points ...point) error {
+func checkSubject(s *vision.Subject, points ...point) error {
 	const far = 1e6
 	if _, known := anchors[s.Anchor]; !known {
 		return fmt.Errorf("there is no anchor %q; use bottom, center, top, left or right", s.Anchor)
 	}
-	if len(s.Tags) > 0 && KindOf(*s, "") != program.TagKind {
+	if len(s.Tags) > 0 && KindOf(*s, "") != vision.TagKind {
 		return fmt.Errorf("it names tags, but watches the kind %q; remove one or the other", s.Kind)
 	}
 	if s.Margin < 0 || math.IsNaN(s.Margin) {
@@ -102,11 +68,11 @@ func (s *Subject) check(points ...point) error {
 }
 
 // CheckZone refuses a zone that can hold nothing.
-func CheckZone(z Zone) error {
+func CheckZone(z vision.Zone) error {
 	if len(z.Polygon) < 3 {
 		return fmt.Errorf("a polygon needs at least 3 points, not %d; write [[x, y], [x, y], [x, y]]", len(z.Polygon))
 	}
-	if err := z.check(z.Polygon...); err != nil {
+	if err := checkSubject(&z.Subject, z.Polygon...); err != nil {
 		return err
 	}
 	if z.Dwell < 0 {
@@ -121,9 +87,9 @@ func CheckZone(z Zone) error {
 }
 
 // CheckLine refuses a line that nothing can cross.
-func CheckLine(l Line) error {
+func CheckLine(l vision.Line) error {
 	if l.From == l.To {
 		return errors.New("the line begins and ends in the same point")
 	}
-	return l.check(l.From, l.To)
+	return checkSubject(&l.Subject, l.From, l.To)
 }

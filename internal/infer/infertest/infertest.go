@@ -58,7 +58,7 @@ func (s Setup) Open(t *testing.T, model *onnx.Model, shape ...int) (*Network, er
 	core, logs := observer.New(zap.InfoLevel)
 	n := &Network{t: t, Logs: logs}
 	n.program, err = program.New(program.Options{
-		Layout: layout, Slots: [][]*dmabuf.Buffer{{frame}}, Log: zap.New(core),
+		Layout: layout, Slots: [][]*framebuf.Buffer{{frame}}, Log: zap.New(core),
 		GPU: s.OnGPU, Device: s.Device, RequireZeroCopy: s.ZeroCopy, PlainLaunches: s.PlainLaunches,
 		Stages: []program.Stage{program.NewStage(program.Spec{Name: "model", Build: func(b *program.Builder) (err error) {
 			if n.Network, err = s.Engine.Load(b, model, shape); err == nil {

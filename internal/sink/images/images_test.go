@@ -17,8 +17,8 @@ import (
 
 	"github.com/zerocam/zerocam/internal/sink"
 	"github.com/zerocam/zerocam/internal/testenv"
-	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 func gradientAt(x, y int) color.RGBA { return color.RGBA{byte(4 * x), byte(4 * y), 200, 0xff} }
@@ -36,7 +36,7 @@ func gradient(sequence uint64, width, height int) *pipeline.Result {
 	return &pipeline.Result{
 		Camera: "door", Sequence: sequence, Width: width, Height: height,
 		Image:      pipeline.Image{Pix: pix, Width: width, Height: height, Stride: stride},
-		Detections: []kernels.Detection{{Box: [4]float32{1, 1, 3, 3}}},
+		Detections: []vision.Detection{{Box: [4]float32{1, 1, 3, 3}}},
 	}
 }
 
@@ -110,7 +110,7 @@ func TestOverlayDrawsOnACopy(t *testing.T) {
 	r := gradient(0, 8, 5)
 	nan, inf := float32(math.NaN()), float32(math.Inf(1))
 	for _, box := range [][4]float32{{6, -3, 9, 5}, {nan, 0, 2, 2}, {-1e30, -1e30, inf, inf}, {50, 50, 4, 4}} {
-		r.Detections = append(r.Detections, kernels.Detection{Box: box})
+		r.Detections = append(r.Detections, vision.Detection{Box: box})
 	}
 	picture := saved(t, open(t, Options{Format: PNG, Overlay: true}), r, "door-000000.png")
 	for y, row := range []string{

@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/zerocam/zerocam/internal/sink"
-	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 func sample() *pipeline.Result {
@@ -23,7 +23,7 @@ func sample() *pipeline.Result {
 			Total: 412500, Process: 131000,
 			Stages: []pipeline.StageTime{{Name: "remap", Time: 11200}, {Name: "motion", Time: 40}},
 		},
-		Detections: []kernels.Detection{
+		Detections: []vision.Detection{
 			{Kind: "motion", Box: [4]float32{10, 20, 64, 128}},
 			{Kind: "object", Label: "person", Score: 0.91, Box: [4]float32{12.5, 20, 60, 126}},
 		},

@@ -10,8 +10,8 @@ import (
 	"github.com/zerocam/zerocam/internal/secret"
 	"github.com/zerocam/zerocam/internal/sink/mqtt/mqtttest"
 	"github.com/zerocam/zerocam/internal/testenv"
-	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 func TestAFileLosesNothingThroughATinyBuffer(t *testing.T) {
@@ -91,7 +91,7 @@ func TestOnlyDetections(t *testing.T) {
 	options.OnlyDetections = true
 	s := openPatient(options)
 	testenv.Must(t, s.Write(&pipeline.Result{Camera: "door", Sequence: 3, Dropped: 3}))
-	testenv.Must(t, s.Write(&pipeline.Result{Camera: "door", Sequence: 5, Dropped: 1, Detections: []kernels.Detection{{Kind: "motion"}}}))
+	testenv.Must(t, s.Write(&pipeline.Result{Camera: "door", Sequence: 5, Dropped: 1, Detections: []vision.Detection{{Kind: "motion"}}}))
 	lost := finish(t, s)
 	heard.AwaitStatus("stopped")
 	if got := heard.Records(); len(got) != 1 || got[0].Sequence != 5 || !strings.Contains(got[0].Payload, `"dropped":4,`) || lost != 0 {
@@ -105,7 +105,7 @@ func TestAnEventFollowsItsRecordAndHasATopicOfItsOwn(t *testing.T) {
 	options := optionsFor(t, "tcp://"+broker.Address)
 	options.OnlyDetections = true
 	s := openPatient(options)
-	testenv.Must(t, s.Write(&pipeline.Result{Host: "gate", Camera: "a/b", Events: []pipeline.Event{{Number: 1, Type: "enter", Name: "#/+"}}}))
+	testenv.Must(t, s.Write(&pipeline.Result{Host: "gate", Camera: "a/b", Events: []vision.Event{{Number: 1, Type: "enter", Name: "#/+"}}}))
 	finish(t, s)
 	heard.AwaitStatus("stopped")
 	const event = `"number":1,"type":"enter","zone":"#/+",`

@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/zerocam/zerocam/capture"
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // part is a file that is being written. It holds one epoch of one camera, since
@@ -17,7 +17,7 @@ type part struct {
 	file   file
 	name   string
 	size   int64 // up to the end of the last whole frame
-	layout capture.Layout
+	layout vision.Layout
 	fps    float64
 	epoch  int
 

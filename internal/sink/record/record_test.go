@@ -17,13 +17,12 @@ import (
 	"go.uber.org/zap/zaptest/observer"
 	"pgregory.net/rapid"
 
-	"github.com/zerocam/zerocam/capture"
-	"github.com/zerocam/zerocam/internal/pixfmt"
 	"github.com/zerocam/zerocam/internal/recording"
 	"github.com/zerocam/zerocam/internal/sink"
 	"github.com/zerocam/zerocam/internal/sink/quota"
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 func open(t *testing.T, options Options) *Sink {
@@ -36,7 +35,7 @@ func open(t *testing.T, options Options) *Sink {
 
 // grey returns a live result whose frame has 1000 bytes in each of its rows.
 func grey(camera string, sequence uint64, rows int) *pipeline.Result {
-	layout := capture.Layout{Format: pixfmt.GREY, Width: 1000, Height: rows, Planes: [3]pixfmt.Plane{{Stride: 1000}}}
+	layout := vision.Layout{Format: "GREY", Width: 1000, Height: rows, Planes: [3]vision.Plane{{Stride: 1000}}}
 	return &pipeline.Result{
 		Camera: camera, Sequence: sequence, Live: true,
 		Frame: pipeline.Frame{Layout: layout, Buffers: [][]byte{make([]byte, 1000*rows)}},
@@ -109,7 +108,7 @@ func TestWhatAReplayCannotSpanStartsANewFile(t *testing.T) {
 		func() {}, func() { r.Sequence = 5 },
 		func() { r.Epoch++ },
 		func() { r.Frame = grey("", 0, 2).Frame },
-		func() { r.Frame.Layout.Matrix = pixfmt.BT709 },
+		func() { r.Frame.Layout.ColorMatrix = "bt709" },
 		func() { r.FPS = 15 },
 		func() { r.Sequence = 0 },
 		func() { testenv.Must(t, os.Remove(dir+"/%2E.%2Fdoor-000006.zrec")) },

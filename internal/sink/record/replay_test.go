@@ -20,13 +20,14 @@ import (
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
 	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 const sceneWidth, sceneHeight, sceneFrames = 48, 30, 5
 
 // paintScene draws a bright square that moves over dark noise. What is no pixel
 // gets other noise.
-func paintScene(l capture.Layout, n uint64, buffers [][]byte) {
+func paintScene(l pixfmt.Layout, n uint64, buffers [][]byte) {
 	for _, buffer := range buffers {
 		_, _ = rand.NewChaCha8([32]byte{byte(n)}).Read(buffer) // it cannot fail
 	}
@@ -46,7 +47,7 @@ func paintScene(l capture.Layout, n uint64, buffers [][]byte) {
 type outcome struct {
 	Sequence, Dropped uint64
 	FPS               float64
-	Detections        []kernels.Detection
+	Detections        []vision.Detection
 	Pix               []byte
 }
 
@@ -80,7 +81,7 @@ func play(t *testing.T, onGPU bool, source capture.Config) (outcomes []outcome, 
 
 // padded returns a layout as a driver may grant it, with bytes before each
 // buffer's pixels and after each row.
-func padded(t *testing.T, format pixfmt.Format) capture.Layout {
+func padded(t *testing.T, format pixfmt.Format) pixfmt.Layout {
 	tight, err := pixfmt.NewLayout(format, sceneWidth, sceneHeight)
 	testenv.Must(t, err)
 	var strides []int
@@ -99,11 +100,11 @@ func padded(t *testing.T, format pixfmt.Format) capture.Layout {
 }
 
 // recordPadded plays the part of a live camera that loses every second frame.
-func recordPadded(t *testing.T, layout capture.Layout) (path string, frames []byte) {
+func recordPadded(t *testing.T, layout pixfmt.Layout) (path string, frames []byte) {
 	path = t.TempDir() + "/padded.zrec"
 	s := open(t, Options{Path: path, Cameras: []string{"door"}})
 	for n := range uint64(sceneFrames) {
-		r := pipeline.Result{Camera: "door", Sequence: 2 * n, FPS: 12.5, Live: true, Frame: pipeline.Frame{Layout: layout}}
+		r := pipeline.Result{Camera: "door", Sequence: 2 * n, FPS: 12.5, Live: true, Frame: pipeline.Frame{Layout: layout.Public()}}
 		for _, size := range pixfmt.BufferSizes(layout) {
 			r.Frame.Buffers = append(r.Frame.Buffers, make([]byte, size))
 		}

@@ -10,6 +10,7 @@ import (
 
 	"go.uber.org/zap"
 
+	"github.com/zerocam/zerocam/internal/pixfmt"
 	"github.com/zerocam/zerocam/internal/recording"
 	"github.com/zerocam/zerocam/pipeline"
 )
@@ -58,13 +59,17 @@ func (s *Sink) begin(r *pipeline.Result) error {
 	if err := s.finishIdle(); err != nil {
 		return err
 	}
+	layout, err := pixfmt.FromPublic(r.Frame.Layout)
+	if err != nil {
+		return err
+	}
 	p := &part{layout: r.Frame.Layout, fps: r.FPS, epoch: r.Epoch}
 	number, err := s.create(p, r.Camera)
 	if err != nil {
 		return err
 	}
 	header := recording.Header{Host: r.Host, Camera: r.Camera, Epoch: r.Epoch, Number: number, Live: r.Live, FPS: r.FPS}
-	head, err := recording.AppendHeader(s.head[:0], header.WithLayout(p.layout))
+	head, err := recording.AppendHeader(s.head[:0], header.WithLayout(layout))
 	if err == nil {
 		err = s.add(p, head, r)
 	}

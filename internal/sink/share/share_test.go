@@ -22,6 +22,7 @@ import (
 	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
 	client "github.com/zerocam/zerocam/share"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // read checks each frame on arrival and again after holding it, and the count of skipped ones.
@@ -151,7 +152,7 @@ func TestStalledClientsHoldUpNobody(t *testing.T) {
 	label := strings.Repeat("x", 300_000) // more than a socket holds
 	crowded := sharetest.Counter("door", 0)
 	crowded.HostStages = []pipeline.HostStage{{Name: "crowd", Process: func(r *pipeline.Result) error {
-		r.Detections = append(r.Detections, kernels.Detection{Label: label})
+		r.Detections = append(r.Detections, vision.Detection{Label: label})
 		return nil
 	}}}
 	run := start(t, share.Options{MaxClients: stalled + 1}, crowded)

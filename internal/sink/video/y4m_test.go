@@ -17,7 +17,7 @@ import (
 	"github.com/zerocam/zerocam/internal/pixfmt"
 	"github.com/zerocam/zerocam/internal/sink"
 	"github.com/zerocam/zerocam/internal/testenv"
-	"github.com/zerocam/zerocam/kernels"
+	"github.com/zerocam/zerocam/vision"
 )
 
 func readY4M(t testing.TB, path string, width, height int) (frames [][]byte) {
@@ -188,7 +188,7 @@ func TestBoxesAreScaledWithTheImage(t *testing.T) {
 	path, c := t.TempDir()+"/v.y4m", camera{width: 10, height: 8}
 	s, r := open(t, Options{Path: path, Overlay: true}), c.frame()
 	clear(r.Image.Pix)
-	r.Width, r.Height, r.Detections = 100, 80, []kernels.Detection{{Box: [4]float32{20, 10, 70, 60}}}
+	r.Width, r.Height, r.Detections = 100, 80, []vision.Detection{{Box: [4]float32{20, 10, 70, 60}}}
 	testenv.Must(t, errors.Join(s.Write(r), s.Close()))
 	// Green has the luma 145 in BT.601.
 	got := strings.NewReplacer("\x10", ".", "\x91", "#").Replace(string(readY4M(t, path, 10, 8)[0][:80]))
@@ -209,7 +209,7 @@ func TestAnyImageAndBoxFitAnyStream(t *testing.T) {
 		layout, err := pixfmt.NewLayout(pixfmt.YUV420, f.width+f.width%2, f.height+f.height%2)
 		testenv.Must(t, err)
 		result := (&camera{width: side.Draw(r, "from width"), height: side.Draw(r, "from height")}).frame()
-		result.Detections = []kernels.Detection{{Box: [4]float32(rapid.SliceOfN(edge, 4, 4).Draw(r, "box"))}}
+		result.Detections = []vision.Detection{{Box: [4]float32(rapid.SliceOfN(edge, 4, 4).Draw(r, "box"))}}
 		frame := make([]byte, pixfmt.BufferSizes(layout)[0])
 		if p.paint(layout, frame, f, result); bytes.IndexByte(frame, 0) >= 0 {
 			r.Fatalf("left part of the frame unpainted: %v", frame)

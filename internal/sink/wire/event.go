@@ -5,16 +5,17 @@ import (
 
 	"github.com/zerocam/zerocam/internal/zone"
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // AppendLoneEvent appends one of a result's events, with its camera and host.
-func AppendLoneEvent(b []byte, r *pipeline.Result, e *pipeline.Event) []byte {
+func AppendLoneEvent(b []byte, r *pipeline.Result, e *vision.Event) []byte {
 	return finishEvent(append(appendOrigin(b, r), ','), e)
 }
 
-func appendEvent(b []byte, e *pipeline.Event) []byte { return finishEvent(append(b, '{'), e) }
+func appendEvent(b []byte, e *vision.Event) []byte { return finishEvent(append(b, '{'), e) }
 
-func finishEvent(b []byte, e *pipeline.Event) []byte {
+func finishEvent(b []byte, e *vision.Event) []byte {
 	b = strconv.AppendUint(append(b, `"number":`...), e.Number, 10)
 	b = appendString(append(b, `,"type":`...), e.Type)
 	if e.Type == zone.Cross {

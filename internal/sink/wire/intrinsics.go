@@ -4,12 +4,12 @@ import (
 	"strconv"
 
 	"github.com/zerocam/zerocam/internal/lens/optics"
-	"github.com/zerocam/zerocam/kernels"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // AppendIntrinsics appends the object that records and the status share. Its
 // numbers are finite, as the remap stage has inverted their matrices.
-func AppendIntrinsics(b []byte, in *kernels.Intrinsics) []byte {
+func AppendIntrinsics(b []byte, in *vision.Intrinsics) []byte {
 	b = appendMatrix(append(b, `{"camera_matrix":`...), &in.CameraMatrix)
 	if in.Rotation != optics.Identity {
 		b = appendMatrix(append(b, `,"rotation":`...), &in.Rotation)

@@ -5,8 +5,8 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 const timeLayout = "2006-01-02T15:04:05.000000Z"
@@ -72,7 +72,7 @@ func appendLatency(b []byte, l *pipeline.Latency) []byte {
 	return append(b, "}}"...)
 }
 
-func appendDetection(b []byte, d *kernels.Detection) []byte {
+func appendDetection(b []byte, d *vision.Detection) []byte {
 	b = appendString(append(b, `{"kind":`...), d.Kind)
 	if d.Label != "" {
 		b = appendString(append(b, `,"label":`...), d.Label)

@@ -3,16 +3,16 @@ package wire
 import (
 	"strconv"
 
-	"github.com/zerocam/zerocam/kernels"
+	"github.com/zerocam/zerocam/vision"
 )
 
-func appendTagID(b []byte, id kernels.TagID) []byte {
+func appendTagID(b []byte, id vision.TagID) []byte {
 	b = appendString(append(b, `,"family":`...), id.Family)
 	return strconv.AppendInt(append(b, `,"id":`...), int64(id.ID), 10)
 }
 
 // appendTag appends the fields that follow a tag's box.
-func appendTag(b []byte, t *kernels.Tag) []byte {
+func appendTag(b []byte, t *vision.Tag) []byte {
 	b = appendList(append(b, `,"corners":`...), t.Corners[:], func(b []byte, p *[2]float32) []byte { return appendFloats(b, p[:]...) })
 	b = strconv.AppendInt(append(b, `,"hamming":`...), int64(t.Hamming), 10)
 	b = appendFloat(append(b, `,"margin":`...), tenths(t.Margin))

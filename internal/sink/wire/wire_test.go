@@ -12,8 +12,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/zerocam/zerocam/internal/testenv"
-	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 func TestRecordWithNothingToTell(t *testing.T) {
@@ -27,10 +27,10 @@ func TestRecordWithNothingToTell(t *testing.T) {
 func TestTracksAndEvents(t *testing.T) {
 	when := time.Date(2026, 12, 25, 4, 10, 0, 123456000, time.UTC)
 	line := AppendRecord(nil, &pipeline.Result{
-		Detections: []kernels.Detection{{Kind: "motion", Track: 7, Velocity: [2]float32{12.34, -0.01}}},
+		Detections: []vision.Detection{{Kind: "motion", Track: 7, Velocity: [2]float32{12.34, -0.01}}},
 		Skipped:    []string{"objects"},
-		Held:       []kernels.Detection{{Kind: "object", Label: "dog", Class: 16}},
-		Events: []pipeline.Event{
+		Held:       []vision.Detection{{Kind: "object", Label: "dog", Class: 16}},
+		Events: []vision.Event{
 			{Number: 12, Type: "cross", Name: "gate", Direction: "in", Track: 7, Kind: "object", Label: "person", Sequence: 41, Time: when},
 			{Number: 13, Type: "leave", Name: "\"\n", Stay: 1500 * time.Millisecond, Lost: true, Track: 8, Kind: "motion", Epoch: 1, Time: when},
 		},
@@ -67,7 +67,7 @@ func TestEveryFloatGivesValidJSON(t *testing.T) {
 	special := rapid.SampledFrom([]float32{float32(math.NaN()), float32(math.Inf(1)), float32(math.Inf(-1))})
 	testenv.Property(t, func(t *rapid.T) {
 		x := rapid.OneOf(rapid.Float32(), special).Draw(t, "x")
-		line := AppendRecord(nil, &pipeline.Result{Detections: []kernels.Detection{{Score: x, Box: [4]float32{x}}}})
+		line := AppendRecord(nil, &pipeline.Result{Detections: []vision.Detection{{Score: x, Box: [4]float32{x}}}})
 		var record struct{ Detections []struct{ Box [4]*float32 } }
 		if err := json.Unmarshal(line, &record); err != nil {
 			t.Fatalf("%s: %v", line, err)
@@ -80,14 +80,14 @@ func TestEveryFloatGivesValidJSON(t *testing.T) {
 }
 
 func TestTags(t *testing.T) {
-	tag := kernels.Tag{TagID: kernels.TagID{Family: "tag36h11"}, Hamming: 1, Margin: 71.26, Corners: [4][2]float32{{0, 9}, {9, 9}, {9, 0}, {0, 0}}}
+	tag := vision.Tag{TagID: vision.TagID{Family: "tag36h11"}, Hamming: 1, Margin: 71.26, Corners: [4][2]float32{{0, 9}, {9, 9}, {9, 0}, {0, 0}}}
 	posed := tag
 	posed.ID, posed.HasPose = 3, true
-	posed.Pose = kernels.Pose{Rotation: [9]float32{0, -1, 0, 1, 0, 0, 0, 0, 1}, Translation: [3]float32{0.1, -0.2, 3}, ReprojectionError: 0.25, Ambiguity: 0.5}
+	posed.Pose = vision.Pose{Rotation: [9]float32{0, -1, 0, 1, 0, 0, 0, 0, 1}, Translation: [3]float32{0.1, -0.2, 3}, ReprojectionError: 0.25, Ambiguity: 0.5}
 	r := &pipeline.Result{
-		Detections: []kernels.Detection{{Kind: "tag", Tag: tag, Box: [4]float32{0, 0, 9, 9}}, {Kind: "tag", Tag: posed}},
+		Detections: []vision.Detection{{Kind: "tag", Tag: tag, Box: [4]float32{0, 0, 9, 9}}, {Kind: "tag", Tag: posed}},
 		Overflowed: []string{"apriltag"},
-		Events:     []pipeline.Event{{Type: "enter", Name: "dock", Track: 2, Kind: "tag", Tag: tag.TagID}},
+		Events:     []vision.Event{{Type: "enter", Name: "dock", Track: 2, Kind: "tag", Tag: tag.TagID}},
 	}
 	const reading = `"corners":[[0,9],[9,9],[9,0],[0,0]],"hamming":1,"margin":71.3`
 	const want = `"detections":[{"kind":"tag","family":"tag36h11","id":0,"box":[0,0,9,9],` + reading + `},` +

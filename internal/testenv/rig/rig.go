@@ -13,13 +13,14 @@ import (
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/kernels"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // Rig is a program with a ring of two slots, which it uses in turn.
 type Rig struct {
 	t        *testing.T
 	program  *program.Program
-	slots    [2][]*dmabuf.Buffer
+	slots    [2][]*framebuf.Buffer
 	next     int
 	pixels   *program.Pixels
 	readback *program.Readback
@@ -48,7 +49,7 @@ func NewMetered(t *testing.T, route dmabuf.Route, layout pixfmt.Layout, meter *d
 	r.closeLater(pool.Close)
 	for slot := range r.slots {
 		for plane, size := range pixfmt.BufferSizes(layout) {
-			var buffer *dmabuf.Buffer
+			var buffer *framebuf.Buffer
 			if stride := layout.Planes[plane].Stride; route == dmabuf.Pinned {
 				buffer, err = pool.Allocate(size)
 			} else {
@@ -71,7 +72,7 @@ func (r *Rig) closeLater(release func() error) {
 }
 
 // Detect runs one frame, given as its buffers, and returns the detections.
-func (r *Rig) Detect(frame ...[]byte) []kernels.Detection {
+func (r *Rig) Detect(frame ...[]byte) []vision.Detection {
 	r.t.Helper()
 	r.run(frame, nil, nil)
 	return r.program.AppendDetections(nil)

@@ -12,6 +12,7 @@ import (
 	"github.com/zerocam/zerocam/internal/ffi"
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/kernels/internal/sampler"
+	"github.com/zerocam/zerocam/vision"
 )
 
 //go:generate ../../../scripts/ptx.sh motion.cu
@@ -92,7 +93,7 @@ func Build(b *program.Builder, s Settings) {
 	} else {
 		newTwin(p).record(b)
 	}
-	b.Report(func(found []program.Detection) []program.Detection {
+	b.Report(func(found []vision.Detection) []vision.Detection {
 		return p.takeBoxes(found, in.Width, in.Height)
 	})
 }
@@ -143,17 +144,17 @@ func launch(b *program.Builder, p *params) {
 
 // takeBoxes appends the frame's boxes, scaled to the input and in reading
 // order, and empties the list for the next frame.
-func (p *params) takeBoxes(found []program.Detection, inWidth, inHeight int) []program.Detection {
+func (p *params) takeBoxes(found []vision.Detection, inWidth, inHeight int) []vision.Detection {
 	boxes := ffi.View[box](p.boxes.Bytes())
 	boxes = boxes[:slices.IndexFunc(boxes, func(b box) bool { return b.width == 0 })]
 	first := len(found)
 	for _, b := range boxes {
 		x, width := scale(b.left, b.width, int(p.width), inWidth)
 		y, height := scale(b.top, b.height, int(p.height), inHeight)
-		found = append(found, program.Detection{Kind: "motion", Box: [4]float32{x, y, width, height}})
+		found = append(found, vision.Detection{Kind: "motion", Box: [4]float32{x, y, width, height}})
 	}
 	clear(boxes)
-	slices.SortFunc(found[first:], func(a, b program.Detection) int {
+	slices.SortFunc(found[first:], func(a, b vision.Detection) int {
 		return cmp.Or(cmp.Compare(a.Box[1], b.Box[1]), slices.Compare(a.Box[:], b.Box[:]))
 	})
 	return found

@@ -10,6 +10,7 @@ import (
 	"github.com/zerocam/zerocam/internal/infer"
 	"github.com/zerocam/zerocam/internal/infer/layout"
 	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // Choice says which boxes to report.
@@ -30,7 +31,7 @@ func Find(b *program.Builder, outputs []infer.Tensor, head *layout.Head, choice 
 	unitX, unitY := float32(head.Unit.X), float32(head.Unit.Y)
 	labels = slices.Clone(labels)
 	log, warned := b.Log(), false
-	b.Report(func(found []program.Detection) []program.Detection {
+	b.Report(func(found []vision.Detection) []vision.Detection {
 		for _, c := range ffi.View[candidate](winners.Bytes()) {
 			if c.score == 0 {
 				break
@@ -47,7 +48,7 @@ func Find(b *program.Builder, outputs []infer.Tensor, head *layout.Head, choice 
 			for len(labels) <= int(c.class) {
 				labels = append(labels, strconv.Itoa(len(labels)))
 			}
-			found = append(found, program.Detection{
+			found = append(found, vision.Detection{
 				Kind: "object", Label: labels[c.class], Class: int(c.class), Score: c.score,
 				Box: [4]float32{left, top, right - left, bottom - top},
 			})

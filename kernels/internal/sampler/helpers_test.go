@@ -7,8 +7,8 @@ import (
 	"go.uber.org/zap"
 	"golang.org/x/sys/unix"
 
-	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/ffi"
+	"github.com/zerocam/zerocam/internal/framebuf"
 	"github.com/zerocam/zerocam/internal/pixfmt"
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/testenv"
@@ -20,7 +20,7 @@ func onCPU(t testing.TB, use func(*program.Builder)) {
 		use(b)
 		return nil
 	}})
-	p, err := program.New(program.Options{Slots: [][]*dmabuf.Buffer{{nil}}, Stages: []program.Stage{stage}, Log: zap.NewNop()})
+	p, err := program.New(program.Options{Slots: [][]*framebuf.Buffer{{nil}}, Stages: []program.Stage{stage}, Log: zap.NewNop()})
 	testenv.Must(t, err)
 	testenv.Must(t, p.Close())
 }

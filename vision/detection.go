@@ -1,4 +1,6 @@
-package program
+// Package vision holds the plain data that cameras, stages and sinks exchange: the
+// layouts of frames, detections, and the zones and lines at which those are counted.
+package vision
 
 // Detection is one thing that a stage found.
 type Detection struct {
@@ -9,7 +11,7 @@ type Detection struct {
 	// Box is x, y, width and height, in pixels of the remapped image, with pixel
 	// centres on whole numbers.
 	Box [4]float32
-	// Tag is zero unless the kind is "tag".
+	// Tag is zero unless the kind is [TagKind].
 	Tag Tag
 	// Stage is the name of the stage that found it. The pipeline sets it.
 	Stage string

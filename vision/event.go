@@ -1,10 +1,6 @@
-package zone
+package vision
 
-import (
-	"time"
-
-	"github.com/zerocam/zerocam/internal/program"
-)
+import "time"
 
 // Event is something that a track did at a zone or a line.
 type Event struct {
@@ -23,33 +19,10 @@ type Event struct {
 
 	Track       uint64
 	Kind, Label string
-	Tag         program.TagID // zero unless the kind is "tag"
+	Tag         TagID // zero unless the kind is "tag"
 
 	// These are of the frame in which it became known.
 	Epoch    int
 	Sequence uint64
 	Time     time.Time
-}
-
-// The types of events, and the directions.
-const (
-	Enter = "enter"
-	Dwell = "dwell"
-	Leave = "leave"
-	Cross = "cross"
-
-	In  = "in"
-	Out = "out"
-)
-
-// Count is a zone with the number of its events so far.
-type Count struct {
-	Zone
-	Entered, Dwelled, Left uint64
-}
-
-// LineCount is a line with the number of its crossings so far.
-type LineCount struct {
-	Line
-	In, Out uint64
 }

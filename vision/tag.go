@@ -1,4 +1,4 @@
-package program
+package vision
 
 // TagKind is the kind of a detection that has a [Tag].
 const TagKind = "tag"
@@ -16,14 +16,16 @@ type Tag struct {
 	Hamming int
 	// Margin is how many grey levels the bits lie from the threshold, on average.
 	Margin float32
-	// Corners are the tag's own bottom left, bottom right, top right and top left.
+	// Corners are the x and y of the tag's own bottom left, bottom right, top right and top left.
 	Corners [4][2]float32
 	// Pose is zero unless HasPose is set.
 	HasPose bool
 	Pose    Pose
 }
 
-// Pose places a tag: its point X lies at Rotation·X + Translation in the real camera's axes.
+// Pose places a tag: its point X lies at Rotation·X + Translation in the real camera's
+// axes, which are x right, y down and z forward. The tag's own axes start at its
+// centre, and are x right, y down and z into it.
 type Pose struct {
 	Rotation    [9]float32 // row by row
 	Translation [3]float32 // in the unit of the tag's size
