@@ -81,3 +81,58 @@ func TestMotionSendsOnlyItsRowsOfLuma(t *testing.T) {
 		}
 	})
 }
+
+// padded has an odd size, rows that begin at odd addresses, and a header.
+func padded(t *testing.T, format pixfmt.Format) pixfmt.Layout {
+	tight, err := pixfmt.NewLayout(format, 323, 151)
+	testenv.Must(t, err)
+	var strides []int
+	for i := range pixfmt.BufferSizes(tight) {
+		strides = append(strides, tight.Planes[i].Stride+146+i)
+	}
+	layout, err := pixfmt.NewLayout(format, tight.Width, tight.Height, strides...)
+	testenv.Must(t, err)
+	for i, plane := range layout.Planes {
+		if plane.Stride != 0 {
+			layout.Planes[i].Offset += 131
+		}
+	}
+	return layout
+}
+
+func TestPartsOfPaddedFramesGiveTheWholeResult(t *testing.T) {
+	gpu.Both(t, func(t *testing.T) {
+		program.BandSmallFrames(t)
+		for _, format := range slices.DeleteFunc(pixfmt.All(), pixfmt.IsRaw) {
+			layout := padded(t, format)
+			for _, geometry := range []kernels.RemapOptions{{Width: 46}, {Width: 323, Height: 149}, {Rotate: 180}} {
+				remap, err := kernels.Remap(geometry)
+				testenv.Must(t, err)
+				twin, r := rig.New(t, dmabuf.CPU, layout, remap), rig.New(t, dmabuf.Mapped, layout, remap)
+				first, second := noise(layout, 0), noise(layout, 1)
+				if !bytes.Equal(r.Picture(first...), twin.Picture(first...)) {
+					t.Errorf("%v, %+v: the image that came back with the frame differs", format, geometry)
+				}
+				if r.Detect(second...); !bytes.Equal(r.Read(r.Program().Output()), twin.Picture(second...)) {
+					t.Errorf("%v, %+v: the image that stayed on the GPU differs", format, geometry)
+				}
+			}
+		}
+	})
+}
+
+// Motion needs only some of the luma, but the picture needs all of the frame.
+func TestAPictureOfTheInputIsWhole(t *testing.T) {
+	gpu.Both(t, func(t *testing.T) {
+		motion, err := kernels.Motion(kernels.MotionOptions{Width: 32})
+		testenv.Must(t, err)
+		layout := padded(t, pixfmt.NV12M)
+		twin, r := rig.New(t, dmabuf.CPU, layout), rig.New(t, dmabuf.Mapped, layout, motion)
+		for seed := range byte(2) {
+			r.Detect(noise(layout, 2+seed)...)
+			if frame := noise(layout, seed); !bytes.Equal(r.Picture(frame...), twin.Picture(frame...)) {
+				t.Errorf("picture %d differs", seed)
+			}
+		}
+	})
+}
