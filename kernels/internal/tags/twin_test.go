@@ -52,8 +52,11 @@ func TestEveryQuadEqualsItsTwin(t *testing.T) {
 		random, total := rand.New(rand.NewPCG(1, 2)), 0
 		for round := range 12 {
 			width, height := 1+random.IntN(300), 1+random.IntN(200)
-			if round == 0 {
+			switch round {
+			case 0:
 				width, height = 1, 1
+			case 3: // the largest coordinates, not decimated
+				width, height = pixfmt.MaxSide, 14
 			}
 			s := tags.Settings{Decimate: 1 + round%3, Families: []tags.Wanted{
 				{Family: tagtest.Family(t, "tag16h5"), MaxHamming: 16}, {Family: tagtest.Family(t, "tagCircle21h7"), MaxHamming: 21},
