@@ -51,6 +51,13 @@ type sideStream struct {
 // bandBytes cross the bus in the time that a band costs, some 7 µs.
 var bandBytes = 384 << 10
 
+// SetBandBytes lets tests run small frames in bands.
+func SetBandBytes(size int) (restore func()) {
+	usual := bandBytes
+	bandBytes = size
+	return func() { bandBytes = usual }
+}
+
 // firstInRows returns the first kernel if it can run in bands.
 func (p *Program) firstInRows() *launch {
 	if len(p.steps) == 0 || len(p.steps[0].launches) == 0 || p.steps[0].isSet() || pixfmt.IsRaw(p.input.Layout.Format) || !p.canFetch() {
@@ -190,7 +197,13 @@ func (p *Program) queueBand(b *band, waits bool, target []byte) (err error) {
 		return named(p.steps[0].name, err)
 	}
 	down, source := p.replay.bands.down, p.replay.bands.output.device+uint64(b.first)
-	return named(downloadName, cmp.Or(p.stream.Record(b.made), down.WaitFor(b.made), down.Download(target[b.first:b.end], source)))
+	if err = p.stream.Record(b.made); err == nil {
+		err = down.WaitFor(b.made)
+	}
+	if err == nil {
+		err = down.Download(target[b.first:b.end], source)
+	}
+	return named(downloadName, err)
 }
 
 // wait is for after the frame's own stream has ended, which has waited for the

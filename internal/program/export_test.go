@@ -7,13 +7,6 @@ import (
 	"github.com/zerocam/zerocam/internal/testenv"
 )
 
-// BandSmallFrames lasts until the test ends.
-func BandSmallFrames(t *testing.T) {
-	usual := bandBytes
-	bandBytes = 4 << 10
-	t.Cleanup(func() { bandBytes = usual })
-}
-
 // Uploaded returns the GPU's copy of the first buffer.
 func Uploaded(t *testing.T, p *Program) []byte {
 	host, _, err := p.gpu.AllocHost(len(p.slots[0][0].Bytes()))

@@ -39,7 +39,7 @@ func geometries(width, height int) []kernels.RemapOptions {
 // Each frame differs from the last, so a row that is not there in time shows.
 func TestPartsAndBandsOfAFrameGiveTheWholeResult(t *testing.T) {
 	gpu.Both(t, func(t *testing.T) {
-		program.BandSmallFrames(t)
+		t.Cleanup(program.SetBandBytes(4 << 10))
 		for _, format := range []pixfmt.Format{pixfmt.YUYV, pixfmt.NV12, pixfmt.NV12M, pixfmt.RGB24} {
 			layout, err := pixfmt.NewLayout(format, 322, 150)
 			testenv.Must(t, err)

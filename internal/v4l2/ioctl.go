@@ -1,6 +1,7 @@
 package v4l2
 
 import (
+	"sync/atomic"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -9,7 +10,21 @@ import (
 // ioctlFunc is the way to the driver. Tests put a misbehaving one in its place.
 type ioctlFunc func(fd int, request uintptr, arg unsafe.Pointer) unix.Errno
 
+var interceptor atomic.Pointer[func(request string) unix.Errno]
+
+// Intercept lets tests make a real driver's requests fail: those for which fail
+// returns an errno do not reach it.
+func Intercept(fail func(request string) unix.Errno) (restore func()) {
+	interceptor.Store(&fail)
+	return func() { interceptor.Store(nil) }
+}
+
 func kernelIoctl(fd int, request uintptr, arg unsafe.Pointer) unix.Errno {
+	if fail := interceptor.Load(); fail != nil {
+		if errno := (*fail)(ioctlNames[request]); errno != 0 {
+			return errno
+		}
+	}
 	_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(fd), request, uintptr(arg))
 	return errno
 }

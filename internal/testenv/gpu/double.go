@@ -140,7 +140,7 @@ func DoubleDir(t *testing.T) string {
 			t.Fatalf("%v\n%s", err, out)
 		}
 	}
-	compile(filepath.Join(work, "libcuda.so.1"), "cuda.cpp", "cudnn.cpp", "egl.cpp", "grid.cpp", "kernels.cpp", "nvbuf.cpp", "nvjpeg.cpp")
+	compile(filepath.Join(work, "libcuda.so.1"), "cuda.cpp", "cudnn.cpp", "egl.cpp", "grid.cpp", "kernels.cpp", "nvbuf.cpp", "nvjpeg.cpp", "sweep.cpp")
 	for _, release := range jetPacks {
 		compile(surfaceLibrary(work, release), fmt.Sprint("-DJETPACK=", release), "jetpack.cpp", "-L", work, "-l:libcuda.so.1")
 	}

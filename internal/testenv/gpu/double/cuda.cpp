@@ -40,6 +40,7 @@ struct Block {
 static int context_users[2], sticky_error;
 static std::map<char *, Block> blocks;
 static Owned objects;
+static size_t device_bytes, device_limit = -1, functions;
 
 #define ENTER_WITHOUT_CONTEXT      \
   std::lock_guard guard(big_lock); \
@@ -47,6 +48,13 @@ static Owned objects;
 #define ENTER                                                 \
   ENTER_WITHOUT_CONTEXT;                                      \
   EXPECT(current_gpu >= 0 && context_users[current_gpu] > 0); \
+  if (sticky_error) return sticky_error
+
+// A call that lets go of something does so even if it reports a failure, as nobody can try again.
+#define ENTER_TO_RELEASE                                      \
+  std::lock_guard guard(big_lock);                            \
+  EXPECT(current_gpu >= 0 && context_users[current_gpu] > 0); \
+  int failure = injected(__func__);                           \
   if (sticky_error) return sticky_error
 
 template <class T> static int create(T **out, T value = {}) {
@@ -115,6 +123,8 @@ static void swap_pages(char *bytes, size_t size) {
 // allocate returns junk that ends at a page which faults.
 static int allocate(char **out, size_t size, Kind kind) {
   EXPECT(size > 0);
+  if (kind == device && device_bytes + size > device_limit) return 2;
+  if (kind == device) device_bytes += size;
   char *base = (char *)mmap(nullptr, pages(size) + 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (base == MAP_FAILED) return 2;
   EXPECT(mprotect(base + pages(size), 4096, PROT_NONE) == 0);
@@ -128,12 +138,24 @@ static int release(char *address, Kind kind) {
   EXPECT(blocks.count(address) && blocks[address].kind == kind && blocks[address].gpu == current_gpu);
   Block block = blocks[address];
   blocks.erase(address);
+  if (kind == device) device_bytes -= block.size;
   if (kind != registered) EXPECT(munmap(address - (uintptr_t)address % 4096, pages(block.size) + 4096) == 0);
   else if (block.seen != address) free(block.seen);
   return 0;
 }
 
+void ruin(int error) { sticky_error = error; }
+
 extern "C" {
+size_t double_objects() {
+  std::lock_guard guard(big_lock);
+  return objects.gpus.size() - functions + blocks.size() + egl_images.size() + context_users[0] + context_users[1];
+}
+void double_leave_room(ptrdiff_t bytes) {
+  std::lock_guard guard(big_lock);
+  device_limit = device_bytes + bytes;
+}
+
 int cuInit(unsigned) { return injected(__func__); }
 int cuGetErrorName(int code, const char **name) {
   static const std::map<int, const char *> names = {
@@ -160,25 +182,25 @@ int cuDevicePrimaryCtxRetain(int **context, int gpu) {
   return *context = &context_users[gpu], context_users[gpu]++, 0;
 }
 int cuDevicePrimaryCtxRelease_v2(int gpu) {
-  ENTER_WITHOUT_CONTEXT;
+  std::lock_guard guard(big_lock);
   EXPECT(context_users[gpu]-- > 0);
-  return 0;
+  return injected(__func__);
 }
 int cuCtxGetFlags(unsigned *flags) { ENTER; return *flags = quirk("blocking-context") ? 4 : 0, 0; }
-int cuCtxSetCurrent(int *context) { return current_gpu = context ? context - context_users : -1, 0; }
+int cuCtxSetCurrent(int *context) { return current_gpu = context ? context - context_users : -1, injected(__func__); }
 
 int cuMemAlloc_v2(char **out, size_t size) { ENTER; return allocate(out, size, device); }
 int cuMemAllocManaged(char **, size_t, unsigned) { return EXPECT(!"the CPU shares only pinned memory"), 1; }
-int cuMemFree_v2(char *address) { ENTER; return release(address, device); }
+int cuMemFree_v2(char *address) { ENTER_TO_RELEASE; return release(address, device), failure; }
 int cuMemHostAlloc(char **out, size_t size, unsigned) { ENTER; return allocate(out, size, pinned); }
-int cuMemFreeHost(char *address) { ENTER; return release(address, pinned); }
+int cuMemFreeHost(char *address) { ENTER_TO_RELEASE; return release(address, pinned), failure; }
 int cuMemHostRegister_v2(char *address, size_t size, unsigned) {
   ENTER;
   EXPECT(!seen(address, 1));
   blocks[address] = {registered, size, quirk("stale-mapping") ? (char *)memcpy(malloc(size), address, size) : address};
   return 0;
 }
-int cuMemHostUnregister(char *address) { ENTER; return release(address, registered); }
+int cuMemHostUnregister(char *address) { ENTER_TO_RELEASE; return release(address, registered), failure; }
 int cuMemHostGetDevicePointer_v2(char **out, char *address, unsigned) {
   ENTER;
   EXPECT(*out = seen(address, 1));
@@ -230,13 +252,14 @@ int cuModuleLoadDataEx(std::string **out, const char *ptx, unsigned, int *, void
   ENTER;
   return strstr(ptx, ".version") ? create(out, std::string(ptx)) : 218;
 }
-int cuModuleUnload(std::string *module) { ENTER; return destroy(module); }
+int cuModuleUnload(std::string *module) { ENTER_TO_RELEASE; return destroy(module), failure; }
 int cuModuleGetFunction(const Kernel **out, std::string *module, const char *name) {
   ENTER;
   if (module->find(".entry " + std::string(name) + "(") == std::string::npos) return 500;
   EXPECT(objects.count(module) && kernels.count(name));
   static std::map<std::string, Kernel> loaded[] = {kernels, kernels};
-  return objects.insert(*out = &loaded[current_gpu].at(name)), 0;
+  functions += !objects.count(*out = &loaded[current_gpu].at(name));
+  return objects.insert(*out), 0;
 }
 int cuLaunchKernel(const Kernel *kernel, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by, unsigned bz,
                    unsigned, Stream *stream, void **params, void **extra) {
@@ -250,7 +273,7 @@ int cuLaunchKernel(const Kernel *kernel, unsigned gx, unsigned gy, unsigned gz, 
 }
 
 int cuStreamCreate(Stream **out, unsigned flags) { ENTER; EXPECT(flags == 1); return create(out); }
-int cuStreamDestroy_v2(Stream *stream) { ENTER; return destroy(stream); }
+int cuStreamDestroy_v2(Stream *stream) { ENTER_TO_RELEASE; return destroy(stream), failure; }
 static bool hangs() {
   const char *path = getenv("ZEROCAM_DOUBLE_HANG");
   return path && access(path, F_OK) == 0;
@@ -268,7 +291,7 @@ int cuStreamQuery(Stream *stream) {
 }
 
 int cuEventCreate(Event **out, unsigned flags) { ENTER; return create(out, Event{!(flags & 2), (flags & 1) != 0}); }
-int cuEventDestroy_v2(Event *event) { ENTER; return destroy(event); }
+int cuEventDestroy_v2(Event *event) { ENTER_TO_RELEASE; return destroy(event), failure; }
 static int record(Event *event, Stream *stream) {
   EXPECT(objects.count(event) && objects.count(stream));
   event->stream = stream, event->capture = stream->capture, event->after = stream->done + stream->queued.size() + event->timed;
@@ -311,16 +334,16 @@ int cuStreamWaitEvent(Stream *stream, Event *event, unsigned flags) {
 
 int cuStreamBeginCapture_v2(Stream *stream, int mode) { ENTER; EXPECT(mode == 1); return create(&stream->capture); }
 int cuStreamEndCapture(Stream *stream, Work **graph) {
-  ENTER;
+  ENTER_TO_RELEASE;
   *graph = stream->capture, stream->capture = nullptr;
   for (Stream *other : std::set(joined))
     if (other->capture == *graph) other->capture = nullptr, joined.erase(other);
-  if (!stream->spoilt) return 0;
-  return destroy(*graph), *graph = nullptr, stream->spoilt = false, 901;
+  if (!stream->spoilt && !failure) return 0;
+  return destroy(*graph), *graph = nullptr, stream->spoilt = false, failure ? failure : 901;
 }
 int cuGraphInstantiateWithFlags(Work **out, Work *graph, unsigned long long) { ENTER; return create(out, *graph); }
-int cuGraphDestroy(Work *graph) { ENTER; return destroy(graph); }
-int cuGraphExecDestroy(Work *graph) { ENTER; return destroy(graph); }
+int cuGraphDestroy(Work *graph) { ENTER_TO_RELEASE; return destroy(graph), failure; }
+int cuGraphExecDestroy(Work *graph) { ENTER_TO_RELEASE; return destroy(graph), failure; }
 int cuGraphUpload(Work *graph, Stream *) { ENTER; EXPECT(objects.count(graph)); return 0; }
 int cuGraphLaunch(Work *graph, Stream *stream) {
   ENTER;
@@ -356,10 +379,11 @@ int cuGraphicsResourceGetMappedEglFrame(EglFrame *frame, Resource *resource, uns
   return 0;
 }
 int cuGraphicsUnregisterResource(Resource *resource) {
-  ENTER_WITHOUT_CONTEXT;
+  std::lock_guard guard(big_lock);
+  int failure = injected(__func__);
   resource->image->registered = false;
   blocks.erase(resource->bytes);
   if (resource->bytes != resource->image->bytes) free(resource->bytes);
-  return destroy(resource), sticky_error;
+  return destroy(resource), failure ? failure : sticky_error;
 }
 }

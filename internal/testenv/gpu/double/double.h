@@ -23,9 +23,13 @@ inline bool quirk(const char *name) {
   return quirks && strstr(quirks, name);
 }
 
+// scripted is [injected] for the failure that sweep.go has planned.
+int scripted(const char *function);
+
 // injected returns the error that a call was set up to fail with, or 0. The setting
 // is function=code, or function=code@n for the nth call since the setting changed.
 inline int injected(const char *function) {
+  if (int error = scripted(function)) return error;
   const char *setting = getenv("ZEROCAM_DOUBLE_FAIL");
   size_t length = strlen(function);
   if (!setting || strncmp(setting, function, length) != 0 || setting[length] != '=') return 0;
@@ -67,6 +71,9 @@ int run_grid(const Kernel &kernel, Dim grid, Dim block, const char *args);
 // These are for libraries that work on the GPU's memory and streams.
 bool on_gpu(void *address, size_t size);
 int queue_on(void *stream, std::function<void()> work);
+
+// ruin has every later call that needs a context fail, as after a kernel's fault.
+void ruin(int error);
 
 struct EglImage {
   char *bytes;

@@ -76,11 +76,12 @@ static EglImage *eglCreateImageKHR(Gpu *on, void *context, unsigned target, void
 }
 
 static int eglDestroyImageKHR(Gpu *on, EglImage *image) {
-  ENTER;
+  std::lock_guard guard(big_lock);
+  last_error = injected(__func__);
   EXPECT(known(on) && egl_images.erase(image) && !image->registered && image->gpu == on->index);
   munmap(image->bytes, image->stride * image->rows);
   delete image;
-  return 1;
+  return !last_error;
 }
 
 extern "C" int eglGetError() {
