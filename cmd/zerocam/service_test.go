@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"net"
 	"os"
 	"os/exec"
@@ -133,6 +134,32 @@ func checkHangStarvesTheWatchdog(t *testing.T, keys string) {
 	u.hear("^WATCHDOG=1$")
 	if log := u.stop(); !strings.Contains(log, "camera door has been at one frame for") {
 		t.Errorf("the log does not name the hang:\n%s", log)
+	}
+}
+
+func TestAHungGPUIsNamedOnceWithoutSystemd(t *testing.T) {
+	u := newUnit(t)
+	gpu.Hang(t, u.path("hang"))
+	u.put("c.yaml", `{sinks: [jsonl: {path: records}], cameras: [{name: door, source: demo, width: 64}]}`)
+	log, err := os.Create(u.path("log"))
+	testenv.Must(t, err)
+	command := exec.CommandContext(t.Context(), "zerocam", "run", "-c", u.path("c.yaml"))
+	command.Env, command.Stderr = append(os.Environ(), "NOTIFY_SOCKET=", "LD_LIBRARY_PATH="+gpu.DoubleDir(t)), log
+	testenv.Must(t, errors.Join(command.Start(), log.Close()))
+	count := func(file, words string) int {
+		text, _ := os.ReadFile(u.path(file)) // it may not be there yet
+		return strings.Count(string(text), words)
+	}
+	const hang = "camera door has been at one frame for"
+	testenv.Await(t, "it runs", func() bool { return count("records", "\n") > 0 })
+	u.put("hang", "")
+	testenv.Await(t, "the hang is named", func() bool { return count("log", hang) > 0 })
+	before := count("records", "\n")
+	testenv.Must(t, os.Remove(u.path("hang")))
+	testenv.Await(t, "it has recovered", func() bool { return count("records", "\n") > before+40 })
+	testenv.Must(t, errors.Join(command.Process.Signal(unix.SIGTERM), command.Wait()))
+	if n := count("log", hang); n != 1 {
+		t.Errorf("the hang is named %d times", n)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/zerocam/zerocam/internal/monitor"
+	"github.com/zerocam/zerocam/pipeline"
 )
 
 // service talks to systemd. Outside a unit of Type=notify it says nothing.
@@ -28,9 +29,11 @@ func (s *service) say(format string, args ...any) {
 func (s *service) ready(m *monitor.Monitor) { s.say("READY=1\nSTATUS=%s", m.Status().Line()) }
 
 // attend keeps the status line fresh until ctx is done, and feeds the watchdog
-// for as long as no work is stuck. A camera that is waited for is not.
+// for as long as no work is stuck. A camera that is waited for is not. Outside
+// a unit it only names a GPU's hang, as the CPU may just be slow.
 func (s *service) attend(ctx context.Context, m *monitor.Monitor) {
-	if os.Getenv("NOTIFY_SOCKET") == "" {
+	inUnit := os.Getenv("NOTIFY_SOCKET") != ""
+	if !inUnit && m.Status().Backend != pipeline.CUDA {
 		return
 	}
 	watchdog, err := systemd.SdWatchdogEnabled(false)
@@ -57,6 +60,8 @@ func (s *service) attend(ctx context.Context, m *monitor.Monitor) {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
+		}
+		if inUnit {
 			s.say("STATUS=%s", m.Status().Line())
 		}
 	}
