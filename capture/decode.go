@@ -79,6 +79,9 @@ func (c *Camera) nextDecoded(ctx context.Context, decode func(*Frame) error) (*F
 		if err = decode(frame); err == nil {
 			return frame, nil
 		} else if !errors.Is(err, mjpeg.ErrCorrupt) {
+			c.mu.Lock()
+			c.stream.spoil(frame)
+			c.mu.Unlock()
 			return nil, errors.Join(fmt.Errorf("stage decode: %w", err), frame.Release())
 		}
 		c.firstCorrupt.Do(func() { c.log.Warn("dropping frames that cannot be decoded", zap.Error(err)) })

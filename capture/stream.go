@@ -24,6 +24,7 @@ type stream struct {
 	filled     device.Filled
 	pending    *Frame // dequeued, and not yet handed out
 	lost       Drops  // since the last good frame
+	spoilt     uint64 // good frames that Next has failed on
 	err        error  // reported once pending has been taken
 	waiting    bool   // Next is running
 }
@@ -46,24 +47,37 @@ func (c *Camera) next(ctx context.Context) (*Frame, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.stream.waiting = false
-	if err == nil {
-		err = frame.lease()
-	}
 	if err != nil {
+		return nil, err
+	}
+	if err := frame.lease(); err != nil {
+		c.stream.spoil(frame)
 		return nil, err
 	}
 	return frame, nil
 }
 
-// Lost returns the frames lost since the last one that Next gave. It is for the
-// end of a stream, when no [Frame.Lost] will tell of them.
-func (c *Camera) Lost() Drops {
+// Unclaimed is for the end of a stream. It returns how many good frames have come
+// that Next did not give, and the lost ones that no [Frame.Lost] has told of.
+func (c *Camera) Unclaimed() (frames uint64, lost Drops) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.stream == nil {
-		return Drops{}
+	s := c.stream
+	if s == nil {
+		return 0, Drops{}
 	}
-	return c.stream.lost
+	frames, lost = s.spoilt, s.lost
+	if s.pending != nil {
+		frames++
+		lost.add(s.pending.Lost)
+	}
+	return frames, lost
+}
+
+// spoil notes a frame that Next has failed on. It needs the lock.
+func (s *stream) spoil(frame *Frame) {
+	s.spoilt++
+	s.lost.add(frame.Lost)
 }
 
 func (c *Camera) beginWait() error {

@@ -56,7 +56,9 @@ func (p *Pipeline) holdGPUs(workers []*worker) error {
 			continue
 		}
 		gpu, err := cuda.Open(index)
-		if err != nil {
+		if errors.Is(err, cuda.ErrOutOfMemory) {
+			continue // its cameras meet that too, and those of other GPUs do not
+		} else if err != nil {
 			return fmt.Errorf("camera %s: %w", w.camera.Name, unusable(err))
 		}
 		p.gpus[index] = gpu

@@ -54,6 +54,9 @@ func (p *Pipeline) Apply(change Change) error {
 	if err = p.openCameras(s); err == nil {
 		err = p.exchangeOutputs(change)
 	}
+	if cuda.IsFatal(err) {
+		p.stop() // Run tells why
+	}
 	if p.ctx.Err() != nil {
 		err = ErrEnded
 	}
@@ -103,7 +106,12 @@ func (p *Pipeline) openCameras(s *shift) error {
 	if err := p.holdGPUs(s.opening); err != nil {
 		return err
 	}
-	prepare := func(w *worker) error { return w.prepare(p.ctx) }
+	prepare := func(w *worker) error {
+		if old := workerNamed(s.leaving, w.camera.Name); old != nil && !old.running() && errors.Is(old.err, cuda.ErrOutOfMemory) {
+			return w.prepareIfItFits(p.ctx) // it must not hold up every later change
+		}
+		return w.prepare(p.ctx)
+	}
 	devices, others := splitDevices(s.opening)
 	if err := each(others, prepare); err != nil || len(devices) == 0 {
 		return err
@@ -158,6 +166,7 @@ func (p *Pipeline) takeBack(s *shift) {
 func stopWorkers(workers []*worker) []*worker {
 	running := slices.DeleteFunc(slices.Clone(workers), func(w *worker) bool { return !w.running() })
 	for _, w := range running {
+		w.replaced.Store(true)
 		w.stop()
 	}
 	for _, w := range running {

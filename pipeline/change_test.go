@@ -102,6 +102,26 @@ func TestAChangeOfCamerasSparesTheOthers(t *testing.T) {
 	})
 }
 
+func TestACameraThatRestartsNeverShowsAsEnded(t *testing.T) {
+	testenv.CheckLeaks(t)
+	door, slow := counting("door", 0), counting("slow", 0)
+	inFrame, release := make(chan struct{}), make(chan struct{})
+	hold := sync.OnceFunc(func() { close(inFrame); <-release })
+	slow.HostStages = []pipeline.HostStage{{Name: "hold", Process: func(*pipeline.Result) error { hold(); return nil }}}
+	p := open(t, pipeline.Config{Backend: pipeline.CPU, Cameras: []pipeline.Camera{door, slow}})
+	stop, applied := inBackground(t, p), make(chan error)
+	<-inFrame
+	state := func() pipeline.State { return p.Stats().Cameras[0].State }
+	eventually(t, "the door runs", func() bool { return state() == pipeline.Running })
+	go func() { applied <- p.Apply(cameras([]string{"door", "slow"}, door, slow)) }()
+	eventually(t, "the door has stopped", func() bool { return state() != pipeline.Running })
+	if state() != pipeline.Starting {
+		t.Errorf("while another camera holds up the change, the door is %s", state())
+	}
+	close(release)
+	testenv.Must(t, errors.Join(<-applied, stop()))
+}
+
 // closing counts how many sinks are open.
 type closing struct {
 	sinkFunc

@@ -85,8 +85,12 @@ func TestUnderLoadTheNewestFrameWinsAndEachDropIsCounted(t *testing.T) {
 	}}}
 	var results []pipeline.Result
 	stats := run(t, pipeline.Config{Backend: pipeline.CPU, Frames: 20, Cameras: []pipeline.Camera{camera}}, output("list", keep(&results))).Cameras[0]
-	captured := results[19].Sequence + 1
-	if stats.Drops["stale"] == 0 || captured != stats.Results+stats.Drops["stale"]+stats.Drops["driver"] {
+	captured, told := results[19].Sequence+1, stats.Results
+	for _, r := range results {
+		told += r.Dropped
+	}
+	// The counts go on to a frame that was waiting at the end.
+	if counted := framesIn(stats); stats.Drops["stale"] == 0 || told != captured || counted < captured || (counted > captured) != (stats.Drops["abandoned"] == 1) {
 		t.Errorf("%d frames were captured, and the counts are %+v", captured, stats)
 	}
 }

@@ -16,11 +16,15 @@ import (
 func (w *worker) processFrame(ctx context.Context, finished chan<- *envelope) error {
 	defer w.handOverPictures()
 	frame, e, err := w.nextFrame(ctx)
-	if err != nil {
-		return err
+	if err == nil {
+		if err = w.compute(frame, e); err != nil {
+			e.discard()
+		}
 	}
-	if err := w.compute(frame, e); err != nil {
-		e.discard()
+	if frame == nil {
+		return err
+	} else if err != nil {
+		w.meter.abandon(1, frame.Lost)
 		return cmp.Or(err, frame.Release())
 	}
 	w.claimPictures(e, false)
@@ -37,7 +41,7 @@ func (w *worker) processFrame(ctx context.Context, finished chan<- *envelope) er
 	return cmp.Or(w.fillPictures(frame), frame.Release())
 }
 
-// nextFrame also claims the early pictures, as late as it can.
+// nextFrame also claims the early pictures, as late as it can. An error can come with a frame.
 func (w *worker) nextFrame(ctx context.Context) (*capture.Frame, *envelope, error) {
 	if !w.info.Live {
 		return w.nextPatientFrame(ctx)
@@ -55,7 +59,7 @@ func (w *worker) nextFrame(ctx context.Context) (*capture.Frame, *envelope, erro
 func (w *worker) nextPatientFrame(ctx context.Context) (frame *capture.Frame, e *envelope, err error) {
 	for w.brake.wait(ctx.Done()); ctx.Err() == nil; w.brake.wait(ctx.Done()) {
 		if e, err = w.address(); err != nil {
-			return nil, nil, err
+			return frame, nil, err
 		}
 		if frame != nil {
 			frame.Dequeued = clock.Now()
@@ -71,7 +75,7 @@ func (w *worker) nextPatientFrame(ctx context.Context) (frame *capture.Frame, e 
 		e.discard()
 		w.handOverPictures()
 	}
-	return nil, nil, ctx.Err()
+	return frame, nil, ctx.Err()
 }
 
 // errSourceEnded stands for the source's io.EOF, as a stage's error may wrap one too.
@@ -79,9 +83,6 @@ var errSourceEnded = errors.New("the source has ended")
 
 func (w *worker) dequeue(ctx context.Context) (*capture.Frame, error) {
 	frame, err := w.source.Next(ctx)
-	if err != nil && ctx.Err() == nil {
-		w.meter.lose(w.source.Lost())
-	}
 	if errors.Is(err, io.EOF) {
 		return nil, errSourceEnded
 	}

@@ -26,6 +26,7 @@ func (w *worker) serveHost(finished <-chan *envelope, stop func()) (err error) {
 		}
 		if err != nil {
 			stop()
+			w.meter.abandon(1, e.lost)
 			e.discard()
 			continue
 		}

@@ -16,6 +16,7 @@ type meter struct {
 	mu             sync.Mutex
 	stats          CameraStats
 	drops          capture.Drops
+	abandoned      uint64
 	total, process *series
 	stages         []*series
 	lost           bool // the camera has given results, and is waited for
@@ -42,10 +43,12 @@ func (m *meter) enterRunning() {
 	m.stats.State, m.stats.Problem, m.lost = Running, nil, false
 }
 
-// lose counts frames that no result will follow.
-func (m *meter) lose(lost capture.Drops) {
+// abandon counts good frames that will give no result, and the lost ones that
+// those would have told of.
+func (m *meter) abandon(frames uint64, lost capture.Drops) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
+	m.abandoned += frames
 	m.addDrops(lost)
 }
 
@@ -99,7 +102,7 @@ func (m *meter) snapshot() CameraStats {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	stats := m.stats
-	stats.Drops = map[string]uint64{"driver": m.drops.Driver, "stale": m.drops.Stale, "corrupt": m.drops.Corrupt}
+	stats.Drops = map[string]uint64{"driver": m.drops.Driver, "stale": m.drops.Stale, "corrupt": m.drops.Corrupt, "abandoned": m.abandoned}
 	stats.Latency = []Distribution{m.total.summary(), m.process.summary()}
 	for _, s := range m.stages {
 		stats.Latency = append(stats.Latency, s.summary())

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+
+	"go.uber.org/zap"
 )
 
 func (o Output) check(others []*queue) error {
@@ -18,39 +20,43 @@ func (o Output) check(others []*queue) error {
 	return o.View.check()
 }
 
-// attach closes the sinks if it fails.
+// attach replaces the queues that are detached. It closes the sinks if it fails.
 func (p *Pipeline) attach(outputs []Output) error {
-	queues := slices.Clone(*p.queues.Load())
-	first := len(queues)
+	before := *p.queues.Load()
+	queues := slices.DeleteFunc(slices.Clone(before), func(q *queue) bool { return q.detached.Load() })
+	kept := len(queues)
+	defer func() { p.queues.Store(&queues) }()
 	for _, output := range outputs {
 		if err := output.check(queues); err != nil {
+			queues = queues[:kept]
 			return errors.Join(fmt.Errorf("sink %s: %w", output.Name, err), closeSinks(outputs))
 		}
-		queues = append(queues, newQueue(output, p.config.Log))
+		q := newQueue(output, p.config.Log)
+		if i := slices.IndexFunc(before, func(old *queue) bool { return old.output.Name == output.Name }); i >= 0 {
+			q.gap = before[i].late
+		}
+		queues = append(queues, q)
 	}
-	for _, q := range queues[first:] {
+	for _, q := range queues[kept:] {
 		go q.serve(p.stop)
 	}
-	p.queues.Store(&queues)
 	return nil
 }
 
-// detach keeps a sink's failure from ending the run that has dropped it.
-func (p *Pipeline) detach(names []string) {
-	var kept, gone []*queue
+// detach closes sinks, and keeps their failures from ending the run. Their queues
+// stay until attach, to count the results that come meanwhile.
+func (p *Pipeline) detach(names []string) (gone []*queue) {
 	for _, q := range *p.queues.Load() {
 		if slices.Contains(names, q.output.Name) {
 			q.detached.Store(true)
 			gone = append(gone, q)
-		} else {
-			kept = append(kept, q)
 		}
 	}
-	p.queues.Store(&kept)
 	select {
 	case <-p.finishQueues(gone):
 	case <-p.ctx.Done(): // they share their last second with the other sinks
 	}
+	return gone
 }
 
 // exchangeOutputs carries out the part of a change that concerns sinks.
@@ -59,11 +65,18 @@ func (p *Pipeline) exchangeOutputs(change Change) error {
 		return nil
 	}
 	defer p.brake.press()()
-	if p.detach(change.Detach); change.Attach == nil || p.ctx.Err() != nil {
-		return nil
+	gone := p.detach(change.Detach)
+	if change.Attach == nil || p.ctx.Err() != nil {
+		return p.attach(nil)
 	}
 	outputs, err := change.Attach()
-	return errors.Join(err, p.attach(outputs))
+	err = errors.Join(err, p.attach(outputs))
+	for _, q := range gone {
+		if late := q.late.Load(); late > 0 {
+			p.config.Log.Warn("results came while a sink was exchanged", zap.String("sink", q.output.Name), zap.Uint64("dropped", late))
+		}
+	}
+	return err
 }
 
 func closeSinks(outputs []Output) (err error) {

@@ -19,7 +19,6 @@ import (
 
 	"github.com/zerocam/zerocam/internal/cuda"
 	"github.com/zerocam/zerocam/internal/fault"
-	"github.com/zerocam/zerocam/internal/program"
 )
 
 // Pipeline is a set of open cameras. Call New, Run once, and Close.
@@ -48,7 +47,8 @@ type Pipeline struct {
 }
 
 // New opens the backend and the cameras, and builds their stages. What can be
-// known to fail before the first frame fails here.
+// known to fail before the first frame fails here, but for a camera that finds no
+// room on the GPU while others do: it fails alone, once the run begins.
 func New(ctx context.Context, config Config) (*Pipeline, error) {
 	if err := checkCameras(config.Cameras); err != nil {
 		return nil, fault.Input(err)
@@ -73,10 +73,25 @@ func New(ctx context.Context, config Config) (*Pipeline, error) {
 	if err := p.holdGPUs(workers); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
-	if err := each(workers, func(w *worker) error { return w.prepare(ctx) }); err != nil {
+	if err := prepareAll(ctx, workers); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
 	return p, nil
+}
+
+func prepareAll(ctx context.Context, workers []*worker) error {
+	prepare := func(w *worker) error { return w.prepareIfItFits(ctx) }
+	err := each(workers, prepare)
+	// Side by side, cameras can each take a part of what would have done for one.
+	for i, w := range workers {
+		if err == nil && w.refusal != nil && len(workers) > 1 {
+			err = each(workers[i:i+1], prepare)
+		}
+	}
+	if err != nil || slices.ContainsFunc(workers, func(w *worker) bool { return w.refusal == nil }) {
+		return err
+	}
+	return each(workers, func(w *worker) error { return w.refusal })
 }
 
 // Run returns when every camera has ended or ctx is done, once the sinks have
@@ -97,7 +112,11 @@ func (p *Pipeline) Run(ctx context.Context, outputs ...Output) error {
 	}
 	p.finishQueues(*p.queues.Load())
 	p.finishing.Wait()
-	return errors.Join(each(*p.workers.Load(), func(w *worker) error { return w.err }), p.sinkFailures)
+	err := each(*p.workers.Load(), func(w *worker) error { return w.err })
+	if !cuda.IsFatal(err) {
+		err = errors.Join(err, p.ruin()) // a change has met it, or a camera that one has removed
+	}
+	return errors.Join(err, p.sinkFailures)
 }
 
 func (p *Pipeline) noteFailure(err error) {
@@ -119,13 +138,14 @@ func (p *Pipeline) begin(ctx context.Context, stop func(), outputs []Output) err
 		return err
 	}
 	// Pinning memory holds up the whole GPU, so no camera starts before all have
-	// theirs. One that fails here fails again, and says so.
-	_ = each(*p.workers.Load(), func(w *worker) error {
-		if w.source == nil {
-			return nil
+	// theirs.
+	var stocking sync.WaitGroup
+	for _, w := range *p.workers.Load() {
+		if w.source != nil {
+			stocking.Go(func() { w.refusal = w.stockUp() })
 		}
-		return w.stockUp()
-	})
+	}
+	stocking.Wait()
 	for _, w := range *p.workers.Load() {
 		p.start(w)
 	}
@@ -145,8 +165,11 @@ func (p *Pipeline) start(w *worker) {
 	w.stop, w.done = stop, make(chan struct{})
 	go func() {
 		defer stop()
-		w.err = w.run(ctx)
-		w.meter.finish(w.err)
+		if w.err = w.run(ctx); w.err == nil && w.replaced.Load() {
+			w.meter.enter(Starting, nil)
+		} else {
+			w.meter.finish(w.err)
+		}
 		if cuda.IsFatal(w.err) {
 			p.stop()
 		} else if w.err != nil && len(*p.workers.Load()) > 1 {
@@ -167,29 +190,6 @@ func (w *worker) running() bool {
 	default:
 		return true
 	}
-}
-
-// each does the same for some cameras at once, and names them in their errors.
-// Those that only met the wreck of another's work are left out.
-func each(workers []*worker, do func(*worker) error) error {
-	failures := make([]error, len(workers))
-	var running sync.WaitGroup
-	for i, w := range workers {
-		running.Go(func() {
-			if err := do(w); err != nil {
-				failures[i] = fmt.Errorf("camera %s: %w", w.camera.Name, err)
-			}
-		})
-	}
-	running.Wait()
-	bystander := func(err error) bool { return errors.Is(err, program.ErrBystander) }
-	if slices.ContainsFunc(failures, func(err error) bool { return cuda.IsFatal(err) && !bystander(err) }) {
-		failures = slices.DeleteFunc(failures, bystander)
-	}
-	if struck := slices.DeleteFunc(slices.Clone(failures), func(err error) bool { return !cuda.IsFatal(err) }); len(struck) > 1 {
-		failures = append(failures, errors.New("these stages were on the GPU at once, and the fault lies in one of them"))
-	}
-	return errors.Join(failures...)
 }
 
 // Stats returns the counters so far. Any goroutine may call it at any time.
@@ -215,5 +215,10 @@ func (p *Pipeline) Close() error {
 		close(p.begun)
 	}
 	p.over = true
-	return errors.Join(each(*p.workers.Load(), (*worker).closeEpoch), p.releaseGPUs(nil))
+	sound := p.ruin() == nil
+	err := errors.Join(each(*p.workers.Load(), (*worker).closeEpoch), p.releaseGPUs(nil))
+	if sound && !cuda.IsFatal(err) {
+		err = errors.Join(err, p.ruin())
+	}
+	return err
 }

@@ -29,6 +29,10 @@ type queue struct {
 	// These are when it took the one in hand, and last had no room; 0 if never.
 	tookAt, missedAt int64
 
+	// late counts the results that came once the queue was closed. It is the gap of the
+	// sink that takes over the name, and counts among that one's dropped.
+	late, gap *atomic.Uint64
+
 	detached atomic.Bool
 	// failure is the error that ended the run, known before the sink has closed.
 	failure atomic.Pointer[error]
@@ -54,7 +58,7 @@ func (p parcel) release() {
 }
 
 func newQueue(output Output, log *zap.Logger) *queue {
-	q := &queue{output: output, log: log, done: make(chan struct{})}
+	q := &queue{output: output, log: log, late: new(atomic.Uint64), gap: new(atomic.Uint64), done: make(chan struct{})}
 	q.arrived.L = &q.mu
 	return q
 }
@@ -109,7 +113,12 @@ func (q *queue) settle(written bool) {
 func (q *queue) miss() {
 	now := clock.Now()
 	q.mu.Lock()
-	news := !q.closed && (q.missedAt == 0 || now-q.missedAt > int64(time.Minute))
+	if q.closed {
+		q.mu.Unlock()
+		q.late.Add(1)
+		return
+	}
+	news := q.missedAt == 0 || now-q.missedAt > int64(time.Minute)
 	q.dropped, q.missedAt = q.dropped+1, now
 	q.mu.Unlock()
 	if news {
@@ -190,6 +199,6 @@ func (q *queue) stats() OutputStats {
 		stats.Problem = q.problem()
 	}
 	lost = min(lost, q.written)
-	stats.Written, stats.Dropped = q.written-lost, q.dropped+lost
+	stats.Written, stats.Dropped = q.written-lost, q.dropped+lost+q.gap.Load()
 	return stats
 }

@@ -48,7 +48,8 @@ type CameraStats struct {
 	// the run will reach, or 0 if that is unknown.
 	Results, Expected uint64
 	// Drops counts lost frames by cause: "driver" (it had no free buffer, or lost
-	// the frame itself), "stale" (a newer frame was ready) and "corrupt".
+	// the frame itself), "stale" (a newer frame was ready), "corrupt" and
+	// "abandoned" (the camera stopped or failed before it had the frame's result).
 	Drops          map[string]uint64
 	CPUCopiedBytes uint64
 	// Overflowed counts the results in which a stage's buffers were full.

@@ -12,6 +12,7 @@ import (
 
 	"github.com/zerocam/zerocam/capture"
 	"github.com/zerocam/zerocam/dmabuf"
+	"github.com/zerocam/zerocam/internal/cuda"
 	"github.com/zerocam/zerocam/internal/device"
 	"github.com/zerocam/zerocam/internal/fault"
 	"github.com/zerocam/zerocam/internal/program"
@@ -42,6 +43,11 @@ type worker struct {
 	stopping <-chan struct{}
 	done     chan struct{}
 	err      error
+
+	// replaced is set once a change stops the worker, which is not the camera's end.
+	replaced atomic.Bool
+	// refusal is why the camera could not be readied for a run that begins all the same.
+	refusal error
 
 	// These last for one epoch, from opening the camera to losing it.
 	source  *capture.Camera
@@ -112,6 +118,15 @@ func (w *worker) prepare(ctx context.Context) error {
 	return err
 }
 
+// prepareIfItFits keeps a lack of GPU memory for the camera to fail with when it starts.
+func (w *worker) prepareIfItFits(ctx context.Context) error {
+	err := w.prepare(ctx)
+	if w.refusal = nil; errors.Is(err, cuda.ErrOutOfMemory) && !cuda.IsFatal(err) {
+		w.refusal, err = err, nil
+	}
+	return err
+}
+
 func (w *worker) mayRetry(err error) bool { return w.camera.Reconnect && fault.IsTransient(err) }
 
 func (w *worker) openEpoch(ctx context.Context) (err error) {
@@ -169,6 +184,9 @@ func (w *worker) supervise(ctx context.Context, finished chan<- *envelope) error
 	delay, lastReason := firstRetry, ""
 	for {
 		err := w.runEpoch(ctx, finished)
+		if w.source != nil {
+			w.meter.abandon(w.source.Unclaimed())
+		}
 		closeErr := w.closeEpoch()
 		if errors.Is(err, errSourceEnded) || (ctx.Err() != nil && errors.Is(err, ctx.Err())) {
 			err = nil
@@ -194,6 +212,10 @@ func (w *worker) supervise(ctx context.Context, finished chan<- *envelope) error
 }
 
 func (w *worker) runEpoch(ctx context.Context, finished chan<- *envelope) error {
+	if err := w.refusal; err != nil {
+		w.refusal = nil
+		return err
+	}
 	if w.source == nil {
 		err := w.openEpoch(ctx)
 		if fault.IsInput(err) && w.proven && v4l2.IsDevice(w.camera.Capture.Source) {

@@ -53,9 +53,13 @@ func (w *worker) connect() (err error) {
 	}
 	taps := make([]*tap, len(*queues))
 	for i, q := range *queues {
-		switch old := slices.IndexFunc(w.taps, func(t *tap) bool { return t.queue == q }); {
+		switch old := slices.IndexFunc(w.taps, func(t *tap) bool { return t.queue.output.Name == q.output.Name }); {
 		case old < 0:
 			taps[i] = w.newTap(q)
+		case w.taps[old].queue != q:
+			// The sink was exchanged, and is told what came meanwhile.
+			taps[i] = w.newTap(q)
+			taps[i].owed = w.taps[old].owed
 		case w.queues == nil:
 			// What it holds from the last epoch still counts against a stalled sink.
 			taps[i] = w.newTap(q)

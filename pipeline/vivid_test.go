@@ -2,7 +2,9 @@ package pipeline_test
 
 import (
 	"fmt"
+	"os"
 	"testing"
+	"time"
 
 	"github.com/zerocam/zerocam/capture"
 	"github.com/zerocam/zerocam/dmabuf"
@@ -21,7 +23,7 @@ func TestVivid(t *testing.T) {
 		double := gpu.DoubleDir(t) + "/libcuda.so.1"
 		vm.Run(t, vm.Options{Files: map[string]string{
 			"/double/libcuda.so.1": double, "/double/libEGL.so.1": double, "/double/libnvbufsurface.so.1.0.0": gpu.SurfaceLibrary(t, 7),
-		}})
+		}, Env: []string{testenv.FaultsVariable + "=" + os.Getenv(testenv.FaultsVariable)}, Timeout: time.Duration(testenv.Rounds(5, 20)) * time.Minute})
 		return
 	}
 	for _, node := range []string{vm.SinglePlanar, vm.MultiPlanar} {
@@ -45,6 +47,7 @@ func TestVivid(t *testing.T) {
 	}
 	t.Run("nvbuf", checkSurfaces)
 	t.Run("dmabufs", checkDMABufs)
+	t.Run("requests", checkEachRequest)
 	t.Run("faults", checkFaults)
 	t.Run("hdmi", checkHDMI)
 }

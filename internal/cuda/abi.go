@@ -40,6 +40,7 @@ const (
 	eglFrameArray = 0
 	eglFramePitch = 1
 
+	errorOutOfMemory = 2
 	errorStubLibrary = 34
 	errorNoDevice    = 100
 	errorNotReady    = 600

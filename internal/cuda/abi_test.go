@@ -49,6 +49,7 @@ func TestABI(t *testing.T) {
 			"CU_EGL_FRAME_TYPE_ARRAY":                     eglFrameArray,
 			"CU_EGL_FRAME_TYPE_PITCH":                     eglFramePitch,
 			"CUDA_ERROR_STUB_LIBRARY":                     errorStubLibrary,
+			"CUDA_ERROR_OUT_OF_MEMORY":                    errorOutOfMemory,
 			"CUDA_ERROR_NO_DEVICE":                        errorNoDevice,
 		},
 		Structs: map[string]any{"CUDA_MEMCPY2D": memcpy2D{}, "CUeglFrame": eglFrame{}},

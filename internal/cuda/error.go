@@ -23,6 +23,16 @@ func (e *Error) Error() string {
 	return fmt.Sprintf("%s: %s (%s)", e.Call, e.Name, e.text)
 }
 
+// Is lets a kind of error be found among several that were joined.
+func (e *Error) Is(kind error) bool {
+	return (kind == errFatal && e.fatal()) || (kind == ErrOutOfMemory && e.code == errorOutOfMemory)
+}
+
+// ErrOutOfMemory matches a call that lacked memory, on the GPU or to pin.
+var ErrOutOfMemory = errors.New("out of GPU memory")
+
+var errFatal = errors.New("fatal")
+
 func (e *Error) fatal() bool {
 	_, listed := fatalErrors[e.code]
 	return listed
@@ -62,10 +72,7 @@ func describe(f *function, code uint32) string {
 }
 
 // IsFatal reports whether err has ruined CUDA for the whole process.
-func IsFatal(err error) bool {
-	e, ok := errors.AsType[*Error](err)
-	return ok && e.fatal()
-}
+func IsFatal(err error) bool { return errors.Is(err, errFatal) }
 
 type absentError struct{ error }
 

@@ -2,7 +2,6 @@ package cuda
 
 import (
 	"cmp"
-	"errors"
 	"unsafe"
 )
 
@@ -32,7 +31,7 @@ func (c *Context) Capture(s Stream, queue func() error) (Graph, error) {
 			exec, err = c.create(cuGraphInstantiate, cuGraphExecDestroy, graph, 0)
 		}
 		if graph != 0 {
-			err = errors.Join(err, cuGraphDestroy.call(graph))
+			err = cmp.Or(err, cuGraphDestroy.call(graph))
 		}
 		if err != nil {
 			return err

@@ -1,6 +1,7 @@
 package framebuf
 
 import (
+	"cmp"
 	_ "embed"
 	"encoding/binary"
 	"errors"
@@ -77,7 +78,7 @@ func (h *hasher) allocate() (err error) {
 func (h *hasher) hash(b *Buffer) (uint32, error) {
 	err := h.gpu.Do(func() error {
 		err := h.queue(b)
-		return errors.Join(err, h.stream.Wait())
+		return cmp.Or(err, h.stream.Wait())
 	})
 	return binary.LittleEndian.Uint32(h.result), err
 }

@@ -40,11 +40,20 @@ func (p *Program) blame(err error) error {
 	if cause, ok := errors.AsType[*cuda.Error](err); ok {
 		err = cause
 	}
+	stage := downloadName
 	if index := int(atomic.LoadUint32(p.replay.progress)); index < len(p.steps) {
-		return stageError(p.steps[index].name, err)
+		stage = p.steps[index].name
 	}
-	return stageError(downloadName, err)
+	return &FaultError{stage, stageError(stage, err)}
 }
+
+// FaultError is the error of a frame that was on the GPU when that failed.
+type FaultError struct {
+	Stage string
+	error
+}
+
+func (e *FaultError) Unwrap() error { return e.error }
 
 // queueFrame keeps the upload outside the graph: it starts at once, and the cost of
 // launching the rest hides behind it.
