@@ -63,3 +63,14 @@ func FuzzGuard(f *testing.F) {
 		}
 	})
 }
+
+func FuzzParseHost(f *testing.F) {
+	for _, seed := range []string{"Cam.example.org.", "cam:80", "[::1]", "a_b"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if host, err := ParseHost(text); err == nil && !isIP(host) && !(guard{hosts: []string{host}}).knows(host+":8080") {
+			t.Errorf("%q is allowed as %q, and is then not known", text, host)
+		}
+	})
+}
