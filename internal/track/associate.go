@@ -56,15 +56,19 @@ func wideGain(t *Track, b Box, least float64) float64 {
 	if ratio := b.area() / t.predicted.area(); ratio < 0.4 || ratio > 2.5 {
 		return 0
 	}
-	by := min(2*t.predicted.doubt(), t.predicted.Scale())
+	by := t.leeway()
 	return overlap(t.predicted.grown(by), b.grown(by)) - max(least, wideOverlap)
 }
+
+// leeway is how far a track may be from where it is predicted.
+func (t *Track) leeway() float64 { return min(2*t.predicted.doubt(), t.predicted.Scale()) }
 
 func newGain(t *Track, b Box, least float64) float64 {
 	return max(closeGain(t, b, least), wideGain(t, b, least))
 }
 
 func (t *Tracker) associate(now float64) {
+	t.index.build(t.tracks)
 	for i := range t.candidates {
 		if c := &t.candidates[i]; c.Score == 0 && c.Kind != vision.TagKind {
 			t.findMerger(now, c)
@@ -99,13 +103,8 @@ func (t *Tracker) recognise(now float64, c *candidate) {
 }
 
 func (t *Tracker) play(now float64, r round) {
-	t.rows, t.columns = t.rows[:0], t.columns[:0]
-	for _, track := range t.tracks {
-		if track.looked && !track.taken && r.admits(track) {
-			t.columns = append(t.columns, track)
-		}
-	}
-	t.matcher.reset(len(t.columns))
+	t.rows = t.rows[:0]
+	t.matcher.reset(len(t.tracks))
 	for i := range t.candidates {
 		if c := &t.candidates[i]; c.strong == r.strong && c.track == nil && !c.merged {
 			t.rows = append(t.rows, c)
@@ -114,14 +113,18 @@ func (t *Tracker) play(now float64, r round) {
 	}
 	for i, c := range t.rows {
 		if j := t.matcher.partner(i); j != none {
-			c.track = t.columns[j]
+			c.track = t.tracks[j]
 			c.track.see(now, c)
 		}
 	}
 }
 
 func (t *Tracker) addRow(c *candidate, r round) {
-	for j, track := range t.columns {
+	for _, j := range t.index.near(c.box) {
+		track := t.tracks[j]
+		if !track.looked || track.taken || !r.admits(track) {
+			continue
+		}
 		gain := r.gain(track, c.box, t.options.Overlap)
 		if track.misses > 0 {
 			gain *= hiddenGain
@@ -142,17 +145,17 @@ func (t *Tracker) addRow(c *candidate, r round) {
 // common box would drag one of them off its course.
 func (t *Tracker) findMerger(now float64, c *candidate) {
 	const settled, mostlyInside = 4, 0.6
-	t.columns = t.columns[:0]
-	for _, track := range t.tracks {
-		if track.looked && !track.taken && track.misses == 0 && track.hits >= settled &&
+	t.within = t.within[:0]
+	for _, i := range t.index.near(c.box) {
+		if track := t.tracks[i]; track.looked && !track.taken && track.misses == 0 && track.hits >= settled &&
 			shared(track.predicted.Box, c.box) > mostlyInside*track.predicted.area() &&
 			track.sameSource(c.Detection) && track.sameClass(c.Detection) {
-			t.columns = append(t.columns, track)
-			c.merged = c.merged || passing(t.columns[0], track)
+			t.within = append(t.within, track)
+			c.merged = c.merged || passing(t.within[0], track)
 		}
 	}
 	if c.merged = c.merged && !t.hasRival(c); c.merged {
-		for _, track := range t.columns {
+		for _, track := range t.within {
 			track.State, track.Present, track.taken = Held, now, true
 		}
 	}
@@ -166,7 +169,7 @@ func passing(a, b *Track) bool {
 
 // hasRival reports whether a track within a box has another box of its own.
 func (t *Tracker) hasRival(c *candidate) bool {
-	for _, track := range t.columns {
+	for _, track := range t.within {
 		for i := range t.candidates {
 			if other := &t.candidates[i]; other != c && overlap(track.predicted.Box, other.box) > weakOverlap && track.sameSource(other.Detection) {
 				return true

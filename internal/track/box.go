@@ -25,6 +25,14 @@ func (b Box) outside(size image.Point) bool {
 	return x < 0 || y < 0 || x > float64(size.X) || y > float64(size.Y)
 }
 
+// edges returns the top left corner and the bottom right one.
+func (b Box) edges() (low, high [2]float64) {
+	for axis := range 2 {
+		low[axis], high[axis] = b.Centre[axis]-b.Size[axis]/2, b.Centre[axis]+b.Size[axis]/2
+	}
+	return low, high
+}
+
 // grown moves each side outwards.
 func (b Box) grown(by float64) Box {
 	return Box{b.Centre, [2]float64{b.Size[0] + 2*by, b.Size[1] + 2*by}}

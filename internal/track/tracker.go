@@ -40,9 +40,10 @@ type Tracker struct {
 	begun   bool
 
 	candidates []candidate
+	index      index
 	matcher    matcher
 	rows       []*candidate
-	columns    []*Track
+	within     []*Track // the box that findMerger is at
 }
 
 // candidate is a detection that is fit to be tracked.

@@ -222,7 +222,7 @@ func TestASteadyCrowdAllocatesNothing(t *testing.T) {
 }
 
 func BenchmarkUpdate(b *testing.B) {
-	for _, size := range []int{10, 100, MaxBoxes} {
+	for _, size := range []int{10, 50, 100, MaxBoxes} {
 		b.Run(fmt.Sprint(size), func(b *testing.B) {
 			tracker, found := newTracker(), crowd(nil, size, 0)
 			for n := 0; b.Loop(); n++ {

@@ -10,7 +10,15 @@ type judge struct {
 	families []Wanted
 	evidence [][]float32 // by family and Hamming distance
 	kept     []*reading
+	byX      []place
+	repeated []bool // as kept
 	tags     []Tag
+}
+
+// place is the centre of a kept reading.
+type place struct {
+	vector
+	index int
 }
 
 func newJudge(families []Wanted) *judge {
@@ -53,10 +61,10 @@ func (j *judge) choose(readings []reading) []Tag {
 	slices.SortFunc(j.kept, func(a, b *reading) int {
 		return cmp.Or(cmp.Compare(j.evidence[b.family][b.hamming], j.evidence[a.family][a.hamming]), cmp.Compare(b.margin, a.margin), cmp.Compare(a.family, b.family))
 	})
-	winners := j.kept[:0]
-	for _, r := range j.kept {
-		if !slices.ContainsFunc(winners, r.repeats) {
-			winners = append(winners, r)
+	j.locate()
+	for n, r := range j.kept {
+		if !j.repeated[n] {
+			j.strikeWithin(&r.corners)
 			tag := Tag{Family: int(r.family), ID: int(r.id), Hamming: int(r.hamming), Margin: r.margin}
 			for i := range tag.Corners {
 				tag.Corners[i] = [2]float32{r.corners[3-i].x, r.corners[3-i].y}
@@ -70,12 +78,35 @@ func (j *judge) choose(readings []reading) []Tag {
 	return j.tags
 }
 
-// repeats tells whether a reading is of a better one's square, or of a part of it.
-func (r *reading) repeats(better *reading) bool {
-	q := &r.corners
-	centre := q[0].plus(q[1]).plus(q[2]).plus(q[3]).times(0.25)
-	for i, corner := range better.corners {
-		if better.corners[(i+1)%4].minus(corner).cross(centre.minus(corner)) < 0 {
+// locate orders the centres from left to right, so that a board of tags is not
+// compared pair by pair.
+func (j *judge) locate() {
+	j.byX, j.repeated = j.byX[:0], j.repeated[:0]
+	for i, r := range j.kept {
+		q := &r.corners
+		j.byX, j.repeated = append(j.byX, place{q[0].plus(q[1]).plus(q[2]).plus(q[3]).times(0.25), i}), append(j.repeated, false)
+	}
+	slices.SortFunc(j.byX, func(a, b place) int { return cmp.Compare(a.x, b.x) })
+}
+
+// strikeWithin marks the readings that are of a winner's square, or of a part of it.
+func (j *judge) strikeWithin(q *quad) {
+	left, right := min(q[0].x, q[1].x, q[2].x, q[3].x), max(q[0].x, q[1].x, q[2].x, q[3].x)
+	top, bottom := min(q[0].y, q[1].y, q[2].y, q[3].y), max(q[0].y, q[1].y, q[2].y, q[3].y)
+	first, _ := slices.BinarySearchFunc(j.byX, left, func(p place, x float32) int { return cmp.Compare(p.x, x) })
+	for _, p := range j.byX[first:] {
+		if p.x > right {
+			break
+		}
+		if p.y >= top && p.y <= bottom && q.holds(p.vector) {
+			j.repeated[p.index] = true
+		}
+	}
+}
+
+func (q *quad) holds(point vector) bool {
+	for i, corner := range q {
+		if q[(i+1)%4].minus(corner).cross(point.minus(corner)) < 0 {
 			return false
 		}
 	}

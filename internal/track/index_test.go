@@ -1,0 +1,38 @@
+package track
+
+import (
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/internal/testenv"
+)
+
+func TestTheIndexMissesNoPairWithAGain(t *testing.T) {
+	detections := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) program.Detection {
+		d := person(0)
+		for i := range d.Box {
+			d.Box[i] = float32(rapid.IntRange(5, 200).Draw(t, "box"))
+		}
+		return d
+	}), 0, 12)
+	testenv.Property(t, func(t *rapid.T) {
+		tracker, now := newTracker(), 0.0
+		for range 6 {
+			now += rapid.Float64Range(0.01, 1.5).Draw(t, "step")
+			tracker.Update(now, imageSize, detections.Draw(t, "frame"), nil)
+			var x index
+			x.build(tracker.tracks)
+			for _, d := range detections.Draw(t, "probes") {
+				box, _ := boxOf(d.Box)
+				for i, track := range tracker.tracks {
+					if newGain(track, box, 0) > 0 && !slices.Contains(x.near(box), i) {
+						t.Fatalf("%v is not near %+v", box, track)
+					}
+				}
+			}
+		}
+	})
+}
