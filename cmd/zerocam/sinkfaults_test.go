@@ -18,8 +18,9 @@ import (
 	"github.com/zerocam/zerocam/internal/testenv"
 )
 
-func (u *unit) lines(name string) []string {
-	text, _ := os.ReadFile(u.path(name)) // it may not be there yet
+// allLines reads the file called all.
+func (u *unit) allLines() []string {
+	text, _ := os.ReadFile(u.path("all")) // it may not be there yet
 	return strings.Split(string(text), "\n")
 }
 
@@ -40,8 +41,8 @@ func TestOnlyALiveRunWithAnotherSinkOutlivesTheReaderOfStdout(t *testing.T) {
 		stdout, _, stderr := startReading(t, command)
 		testenv.Must(t, stdout.Close())
 		if c.goesOn {
-			later := len(u.lines("all")) + 40
-			testenv.Await(t, "the other sink has gone on", func() bool { return len(u.lines("all")) > later })
+			later := len(u.allLines()) + 40
+			testenv.Await(t, "the other sink has gone on", func() bool { return len(u.allLines()) > later })
 			testenv.Must(t, command.Process.Signal(syscall.SIGTERM))
 		}
 		err := command.Wait()
@@ -85,19 +86,19 @@ func TestKillsLeaveOnlyWholeImagesAndRecords(t *testing.T) {
 	}
 	const kills = 5
 	for kill := range kills {
-		enough, lines := len(images())+2+kill, len(u.lines("all"))+2
+		enough, lines := len(images())+2+kill, len(u.allLines())+2
 		u.start(`{backend: cpu, sinks: [images: {dir: out}, jsonl: {path: all}], cameras: [{name: door, source: demo, width: 160, realtime: false}]}`)
-		testenv.Await(t, "there is more output", func() bool { return len(images()) >= enough && len(u.lines("all")) >= lines })
+		testenv.Await(t, "there is more output", func() bool { return len(images()) >= enough && len(u.allLines()) >= lines })
 		testenv.Must(t, u.command.Process.Kill())
 		_ = u.command.Wait() // it was killed
-		whole := u.lines("all")
+		whole := u.allLines()
 		u.put("all", strings.Join(whole[:len(whole)-1], "\n")+"\n"+torn)
 	}
 	for _, name := range images() {
 		_, err := imagefile.Load(name)
 		testenv.Must(t, err)
 	}
-	for _, line := range u.lines("all") {
+	for _, line := range u.allLines() {
 		if line != torn && !json.Valid([]byte(line)) {
 			t.Errorf("a record is damaged: %q", line)
 		}
