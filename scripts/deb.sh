@@ -101,6 +101,7 @@ put $doc/changelog <<-END
 	 -- $MAINTAINER  $(date -u -R -d "@$SOURCE_DATE_EPOCH")
 END
 cp -R --no-preserve=mode README.md LICENSE configs docs examples "$root/$doc"
+put usr/share/zerocam/zerocam.schema.json <configs/zerocam.schema.json
 gzip -9n "$root/$doc/changelog" "$root"/usr/share/man/man1/*
 cp -R packaging "$work"
 

@@ -9,6 +9,7 @@ import "github.com/zerocam/zerocam/pipeline"
 
 // settings is a whole config file.
 type settings struct {
+	Version    int              `key:"version" default:"1" min:"1" max:"1"`
 	Backend    pipeline.Backend `key:"backend" default:"auto" oneof:"auto cuda cpu"`
 	CUDAGraphs bool             `key:"cuda_graphs" default:"true"`
 	ZeroCopy   string           `key:"zero_copy" default:"prefer" oneof:"prefer require"`

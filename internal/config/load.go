@@ -46,6 +46,9 @@ func load(path string, override func(*settings), flags flagValues) (*Plan, error
 	if root == nil {
 		return nil, inFile(path, problems).err()
 	}
+	if err := inFile(path, laterVersion(root)).err(); err != nil {
+		return nil, err
+	}
 	c, err := newChecker(root)
 	if err != nil {
 		return nil, err

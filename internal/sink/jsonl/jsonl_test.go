@@ -30,7 +30,7 @@ func sample() *pipeline.Result {
 	}
 }
 
-const sampleLine = `{"camera":"door","host":"gate-1","epoch":1,"sequence":41,"capture_ns":8123456789,"time":"2026-12-25T04:10:00.123400Z",` +
+const sampleLine = `{"version":1,"camera":"door","host":"gate-1","epoch":1,"sequence":41,"capture_ns":8123456789,"time":"2026-12-25T04:10:00.123400Z",` +
 	`"width":1920,"height":1080,"backend":"cuda","route":"copy","dropped":2,"cpu_copied_bytes":4147200,` +
 	`"latency_us":{"total":412.5,"process":131.0,"stages":{"remap":11.2,"motion":0.0}},` +
 	`"detections":[{"kind":"motion","box":[10,20,64,128]},` +

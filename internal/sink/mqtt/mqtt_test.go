@@ -110,7 +110,7 @@ func TestAnEventFollowsItsRecordAndHasATopicOfItsOwn(t *testing.T) {
 	heard.AwaitStatus("stopped")
 	const event = `"number":1,"type":"enter","zone":"#/+",`
 	if got := heard.Records(); len(got) != 2 || !strings.Contains(got[0].Payload, `"events":[{`+event) ||
-		got[1].Topic != "zerocam/gate/events/a%2Fb" || !strings.HasPrefix(got[1].Payload, `{"camera":"a/b","host":"gate",`+event) {
+		got[1].Topic != "zerocam/gate/events/a%2Fb" || !strings.HasPrefix(got[1].Payload, `{"version":1,"camera":"a/b","host":"gate",`+event) {
 		t.Errorf("got %+v", got)
 	}
 }

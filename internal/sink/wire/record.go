@@ -50,9 +50,9 @@ func IsEmpty(r *pipeline.Result) bool { return len(r.Detections) == 0 && len(r.E
 
 func appendName(b []byte, name *string) []byte { return appendString(b, *name) }
 
-// appendOrigin opens an object.
+// appendOrigin opens an object. Its version rises only if an older reader would misread it.
 func appendOrigin(b []byte, r *pipeline.Result) []byte {
-	b = appendString(append(b, `{"camera":`...), r.Camera)
+	b = appendString(append(b, `{"version":1,"camera":`...), r.Camera)
 	return appendString(append(b, `,"host":`...), r.Host)
 }
 
