@@ -98,23 +98,17 @@ type eglFrame struct {
 
 // function is one driver entry point. symbols lists its names in the library,
 // newest first.
-type function struct {
-	symbols  []string
-	optional bool
-	address  ffi.Func
+type function ffi.Entry
+
+var functions ffi.Table
+
+func required(name string, fallbacks ...string) *function {
+	return (*function)(functions.Add(name, fallbacks...))
 }
 
-var functions []*function
-
-func required(symbols ...string) *function {
-	f := &function{symbols: symbols}
-	functions = append(functions, f)
-	return f
-}
-
-func optional(symbols ...string) *function {
-	f := required(symbols...)
-	f.optional = true
+func optional(name string, fallbacks ...string) *function {
+	f := required(name, fallbacks...)
+	f.Optional = true
 	return f
 }
 
@@ -180,18 +174,13 @@ var loadLibrary = sync.OnceValue(func() error {
 	if err != nil {
 		return absentError{err}
 	}
-	for _, f := range functions {
-		if f.address, err = library.Lookup(f.symbols...); err != nil && !f.optional {
-			return err
-		}
-	}
-	return nil
+	return functions.Bind(library)
 })
 
 // call is for the frame path: it does not allocate, and its arguments follow
 // the rule of [ffi.Func.Call].
 func (f *function) call(args ...uintptr) error {
-	if code := uint32(f.address.Call(args...)); code != 0 {
+	if code := uint32(f.Address.Call(args...)); code != 0 {
 		return newError(f, code)
 	}
 	return nil

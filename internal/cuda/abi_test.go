@@ -62,8 +62,8 @@ func TestABI(t *testing.T) {
 	// An older one still links, but can take narrower arguments.
 	version := regexp.MustCompile(`_v\d+$`)
 	for _, f := range functions {
-		abi.Functions = append(abi.Functions, f.symbols[0])
-		abi.Macros[version.ReplaceAllString(f.symbols[0], "")] = f.symbols[0]
+		abi.Functions = append(abi.Functions, f.Name)
+		abi.Macros[version.ReplaceAllString(f.Name, "")] = f.Name
 	}
 	abi.Check(t)
 }
@@ -72,7 +72,7 @@ func TestOlderSymbols(t *testing.T) {
 	// With this macro, cuda.h declares each version under its own name.
 	abi := cabi.ABI{Flags: []string{"-I", includeDir, "-D__CUDA_API_VERSION_INTERNAL"}, Headers: headers}
 	for _, f := range functions {
-		abi.Functions = append(abi.Functions, f.symbols[1:]...)
+		abi.Functions = append(abi.Functions, f.Fallbacks...)
 	}
 	abi.Check(t)
 }

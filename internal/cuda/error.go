@@ -52,7 +52,7 @@ func Ruined() error {
 
 func newError(f *function, code uint32) error {
 	e := &Error{
-		Call: strings.TrimSuffix(f.symbols[0], "_v2"),
+		Call: strings.TrimSuffix(f.Name, "_v2"),
 		Name: cmp.Or(describe(cuGetErrorName, code), fmt.Sprintf("CUDA error %d", code)),
 		text: cmp.Or(describe(cuGetErrorString, code), "no description"),
 		code: code,
@@ -65,7 +65,7 @@ func newError(f *function, code uint32) error {
 
 func describe(f *function, code uint32) string {
 	var text uintptr
-	if uint32(f.address.CallPointers(uintptr(code), uintptr(unsafe.Pointer(&text)))) != 0 {
+	if uint32(f.Address.CallPointers(uintptr(code), uintptr(unsafe.Pointer(&text)))) != 0 {
 		return ""
 	}
 	return ffi.GoString(text)

@@ -10,7 +10,7 @@ type Graph uintptr
 
 // HasGraphs reports whether the driver can replay graphs that record events.
 func HasGraphs() bool {
-	return cuGraphInstantiate.address != 0 && cuGraphUpload.address != 0 && cuEventRecordWithFlags.address != 0
+	return cuGraphInstantiate.Address != 0 && cuGraphUpload.Address != 0 && cuEventRecordWithFlags.Address != 0
 }
 
 // Capture turns what queue puts on the stream into a graph, without running it.

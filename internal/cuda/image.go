@@ -16,7 +16,7 @@ type Image struct {
 
 // RegisterImage gives CUDA an EGLImage of one plane until Close.
 func (c *Context) RegisterImage(eglImage uintptr, rowBytes, rows int) (*Image, error) {
-	if cuGraphicsEGLRegisterImage.address == 0 || cuGraphicsResourceGetMappedEglFrame.address == 0 {
+	if cuGraphicsEGLRegisterImage.Address == 0 || cuGraphicsResourceGetMappedEglFrame.Address == 0 {
 		return nil, errors.New("this CUDA driver has no EGL interoperability")
 	}
 	// Flags are 0 because read-only registration fails on the Jetson TX2.

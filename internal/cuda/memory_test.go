@@ -9,8 +9,8 @@ import (
 // kernel runs. Nothing reaches the driver but through this table.
 func TestManagedMemoryCannotBeAllocated(t *testing.T) {
 	for _, f := range functions {
-		if strings.Contains(f.symbols[0], "Managed") {
-			t.Errorf("%s is bound; share pinned memory instead", f.symbols[0])
+		if strings.Contains(f.Name, "Managed") {
+			t.Errorf("%s is bound; share pinned memory instead", f.Name)
 		}
 	}
 }

@@ -46,7 +46,7 @@ func (w Waiter) Wait() error {
 		return cuEventSynchronize.call(w.alarm.handle)
 	}
 	for w.poll {
-		switch code := uint32(cuStreamQuery.address.Call(uintptr(w.stream))); code {
+		switch code := uint32(cuStreamQuery.Address.Call(uintptr(w.stream))); code {
 		case 0:
 			return nil
 		case errorNotReady:

@@ -38,17 +38,11 @@ type candidate struct {
 	_         [5]int32
 }
 
-type function struct {
-	name    string
-	address ffi.Func
-}
+type function ffi.Entry
 
-var functions []*function
+var functions ffi.Table
 
-func declare(name string) *function {
-	functions = append(functions, &function{name: name})
-	return functions[len(functions)-1]
-}
+func declare(name string) *function { return (*function)(functions.Add(name)) }
 
 var (
 	getErrorString     = declare("cudnnGetErrorString")
@@ -82,13 +76,13 @@ func (f *function) call(args ...uintptr) error { return f.callDirect(args...) }
 
 // callDirect does not allocate, and follows the rule of [ffi.Func.Call].
 func (f *function) callDirect(args ...uintptr) error {
-	status := uint32(f.address.Call(args...))
+	status := uint32(f.Address.Call(args...))
 	if status == 0 {
 		return nil
 	}
-	name := ffi.GoString(getErrorString.address.Call(uintptr(status)))
+	name := ffi.GoString(getErrorString.Address.Call(uintptr(status)))
 	if status == notSupported8 || status-status%1000 == notSupported9 {
-		return fmt.Errorf("%s: %w (%s)", f.name, errUnsupported, name)
+		return fmt.Errorf("%s: %w (%s)", f.Name, errUnsupported, name)
 	}
-	return fmt.Errorf("%s: %s", f.name, name)
+	return fmt.Errorf("%s: %s", f.Name, name)
 }

@@ -24,8 +24,8 @@ func TestABI(t *testing.T) {
 		Structs: map[string]any{"cudnnConvolutionFwdAlgoPerf_t": candidate{}},
 	}
 	for _, f := range functions {
-		abi.Functions = append(abi.Functions, f.name)
+		abi.Functions = append(abi.Functions, f.Name)
 	}
 	abi.Check(t)
-	cabi.Complete(t, "abi.go", "function")
+	cabi.Complete(t, "abi.go")
 }

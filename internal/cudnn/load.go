@@ -53,19 +53,17 @@ func (r release) load(library ffi.Library) (version string, err error) {
 			return "", err
 		}
 	}
-	for _, f := range functions {
-		if f.address, err = library.Lookup(f.name); err != nil {
-			return "", err
-		}
+	if err := functions.Bind(library); err != nil {
+		return "", err
 	}
 	for _, name := range r.toolkit {
-		if err := require(fmt.Sprintf("lib%s.so.%d", name, getRuntimeVersion.address.Call()/1000)); err != nil {
+		if err := require(fmt.Sprintf("lib%s.so.%d", name, getRuntimeVersion.Address.Call()/1000)); err != nil {
 			return "", err
 		}
 	}
 	for _, name := range r.checks {
-		check := function{name: name}
-		if check.address, err = library.Lookup(name); err != nil {
+		check := function{Name: name}
+		if check.Address, err = library.Lookup(name); err != nil {
 			return "", err
 		}
 		if err := check.call(); err != nil {

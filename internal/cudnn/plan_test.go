@@ -147,7 +147,7 @@ func TestUnsupportedShapesHaveNoPlans(t *testing.T) {
 				}
 				for _, s := range []Shape{uneven, huge, plain} {
 					if s == plain {
-						gpu.Fail(t, rankAlgorithms.name, status)
+						gpu.Fail(t, rankAlgorithms.Name, status)
 					}
 					if plans, err := r.Plans(s, 1<<20); plans != nil || err != nil {
 						t.Errorf("%+v gives %v, %v", s, plans, err)
@@ -190,13 +190,13 @@ func TestEveryFailureIsNamedAndLeaksNothing(t *testing.T) {
 	gpu.WithCUDNN(t, func(t *testing.T) {
 		_, err := Load()
 		testenv.Must(t, err)
-		for _, f := range functions[slices.Index(functions, createHandle):] {
+		for _, f := range functions[slices.Index(functions, (*ffi.Entry)(createHandle)):] {
 			context, err := cuda.Open(0)
 			testenv.Must(t, err)
-			gpu.Fail(t, f.name, 5000)
+			gpu.Fail(t, f.Name, 5000)
 			err = errors.Join(use(context), context.Close())
-			if err == nil || !strings.Contains(err.Error(), f.name+": CUDNN_STATUS_EXECUTION_FAILED") {
-				t.Errorf("%s: %v", f.name, err)
+			if err == nil || !strings.Contains(err.Error(), f.Name+": CUDNN_STATUS_EXECUTION_FAILED") {
+				t.Errorf("%s: %v", f.Name, err)
 			}
 		}
 	})

@@ -49,7 +49,7 @@ func TestABI(t *testing.T) {
 			}
 		}
 		for _, f := range functions {
-			abi.Functions = append(abi.Functions, f.name)
+			abi.Functions = append(abi.Functions, f.Name)
 		}
 		t.Run(filepath.Base(header), abi.Check)
 	}

@@ -11,14 +11,11 @@ import (
 
 // function is an entry point that returns 0 on success. The library tells no more
 // of a failure than what it prints.
-type function struct {
-	name    string
-	address ffi.Func
-}
+type function ffi.Entry
 
 func (f *function) call(args ...uintptr) error {
-	if int32(f.address.Call(args...)) != 0 {
-		return fmt.Errorf("%s failed", f.name)
+	if int32(f.Address.Call(args...)) != 0 {
+		return fmt.Errorf("%s failed", f.Name)
 	}
 	return nil
 }
@@ -28,12 +25,9 @@ func (f *function) call(args ...uintptr) error {
 //go:uintptrescapes
 func (f *function) callPointers(args ...uintptr) error { return f.call(args...) }
 
-var functions []*function
+var functions ffi.Table
 
-func required(name string) *function {
-	functions = append(functions, &function{name: name})
-	return functions[len(functions)-1]
-}
+func required(name string) *function { return (*function)(functions.Add(name)) }
 
 var (
 	allocate      = required("NvBufSurfaceAllocate")
@@ -67,10 +61,8 @@ var bind = sync.OnceValues(func() (tagOffset uintptr, err error) {
 	if err != nil {
 		return 0, err
 	}
-	for _, f := range functions {
-		if f.address, err = library.Lookup(f.name); err != nil {
-			return 0, fmt.Errorf("%w; JetPack 5 or later is needed", err)
-		}
+	if err := functions.Bind(library); err != nil {
+		return 0, fmt.Errorf("%w; JetPack 5 or later is needed", err)
 	}
 	if _, absent := library.Lookup(marker7); absent == nil {
 		return tagOffset7, nil

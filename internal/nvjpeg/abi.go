@@ -37,17 +37,11 @@ type image struct {
 	pitches  [4]uintptr `c:"pitch"`
 }
 
-type function struct {
-	name    string
-	address ffi.Func
-}
+type function ffi.Entry
 
-var functions []*function
+var functions ffi.Table
 
-func declare(name string) *function {
-	functions = append(functions, &function{name: name})
-	return functions[len(functions)-1]
-}
+func declare(name string) *function { return (*function)(functions.Add(name)) }
 
 var (
 	createHandle      = declare("nvjpegCreateSimple")
@@ -69,13 +63,13 @@ var (
 //
 //go:uintptrescapes
 func (f *function) call(args ...uintptr) error {
-	switch status := uint32(f.address.Call(args...)); {
+	switch status := uint32(f.Address.Call(args...)); {
 	case status == 0:
 		return nil
 	case int(status) < len(statusNames):
-		return fmt.Errorf("%s: %s", f.name, statusNames[status])
+		return fmt.Errorf("%s: %s", f.Name, statusNames[status])
 	default:
-		return fmt.Errorf("%s failed with status %d", f.name, status)
+		return fmt.Errorf("%s failed with status %d", f.Name, status)
 	}
 }
 
@@ -100,19 +94,10 @@ func load(driverVersion int) error {
 		loading.err = ErrAbsent
 		for _, name := range libraryNames(driverVersion) {
 			if library, err := ffi.Open(name); err == nil {
-				loading.err = lookUp(library)
+				loading.err = functions.Bind(library)
 				return
 			}
 		}
 	})
 	return loading.err
-}
-
-func lookUp(library ffi.Library) (err error) {
-	for _, f := range functions {
-		if f.address, err = library.Lookup(f.name); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -20,7 +20,7 @@ func TestABI(t *testing.T) {
 		abi.Constants[name] = uint64(code)
 	}
 	for _, f := range functions {
-		abi.Functions = append(abi.Functions, f.name)
+		abi.Functions = append(abi.Functions, f.Name)
 	}
 	abi.Check(t)
 }

@@ -30,10 +30,10 @@ func TestImagesOfAnySizeReachTheLibrary(t *testing.T) {
 func TestEveryFailureIsNamedAndLeaksNothing(t *testing.T) {
 	gpu.WithNVJPEG(t, func(t *testing.T) {
 		for _, f := range functions {
-			if f == decodeImage {
+			if f.Name == decodeImage.Name {
 				continue // that is a corrupt frame
 			}
-			gpu.Fail(t, f.name, 6)
+			gpu.Fail(t, f.Name, 6)
 			e, err := NewEncoder(0, 50)
 			if err == nil {
 				_, err = e.Append(nil, []byte("rgb"), 1, 1, 3)
@@ -45,8 +45,8 @@ func TestEveryFailureIsNamedAndLeaksNothing(t *testing.T) {
 					err = d.Close()
 				}
 			}
-			if err == nil || !strings.Contains(err.Error(), f.name+": NVJPEG_STATUS_EXECUTION_FAILED") {
-				t.Errorf("%s: %v", f.name, err)
+			if err == nil || !strings.Contains(err.Error(), f.Name+": NVJPEG_STATUS_EXECUTION_FAILED") {
+				t.Errorf("%s: %v", f.Name, err)
 			}
 		}
 	})
