@@ -6,12 +6,12 @@ import (
 
 	"pgregory.net/rapid"
 
-	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/testenv"
+	"github.com/zerocam/zerocam/vision"
 )
 
 func TestTheIndexMissesNoPairWithAGain(t *testing.T) {
-	detections := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) program.Detection {
+	detections := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) vision.Detection {
 		d := person(0)
 		for i := range d.Box {
 			d.Box[i] = float32(rapid.IntRange(5, 200).Draw(t, "box"))
