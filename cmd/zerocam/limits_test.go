@@ -148,7 +148,8 @@ func TestTheManualsLimitsAreThoseOfTheProgram(t *testing.T) {
 			return strings.Count(out, "unknown key") == n && strings.Contains(out, " 7 more mistakes")
 		},
 	}
-	rows := regexp.MustCompile(`(?m)^\| (.+) \| ([\d,]+) \|`).FindAllStringSubmatch(string(page), -1)
+	limits, _, _ := strings.Cut(string(page), "\n## ")
+	rows := regexp.MustCompile(`(?m)^\| (.+) \| ([\d,]+) \|`).FindAllStringSubmatch(limits, -1)
 	if len(rows) != len(exceeders)+len(others) {
 		t.Errorf("the table has %d rows, and %d are tried", len(rows), len(exceeders)+len(others))
 	}
