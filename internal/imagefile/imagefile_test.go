@@ -8,7 +8,6 @@ import (
 	"image"
 	"image/color"
 	"image/jpeg"
-	"image/png"
 	"io"
 	"os"
 	"path/filepath"
@@ -28,12 +27,6 @@ func gradient(width, height int) image.Image {
 		img.Pix[i] = byte(i*7) | byte(i%4/3*255)
 	}
 	return img
-}
-
-func asPNG(t testing.TB, img image.Image) []byte {
-	var data bytes.Buffer
-	testenv.Must(t, png.Encode(&data, img))
-	return data.Bytes()
 }
 
 func asJPEG(t testing.TB, img image.Image) []byte {
@@ -113,7 +106,7 @@ func TestPixelsAreOpenCVs(t *testing.T) {
 func TestPaletteKeepsTheColourOfTransparentEntries(t *testing.T) {
 	img := image.NewPaletted(image.Rect(0, 0, 2, 1), color.Palette{color.NRGBA{10, 20, 30, 0}, color.NRGBA{200, 100, 50, 255}})
 	img.Pix[1] = 1
-	if got := load(t, save(t, asPNG(t, img))); !bytes.Equal(got, []byte{10, 20, 30, 200, 100, 50}) {
+	if got := load(t, save(t, testenv.PNG(t, img))); !bytes.Equal(got, []byte{10, 20, 30, 200, 100, 50}) {
 		t.Errorf("got %v", got)
 	}
 }
@@ -136,7 +129,7 @@ func withThumbnail(t testing.TB, data []byte) []byte {
 }
 
 func TestQuirksReadLikeCleanFiles(t *testing.T) {
-	p, j := asPNG(t, gradient(33, 17)), asJPEG(t, gradient(33, 17))
+	p, j := testenv.PNG(t, gradient(33, 17)), asJPEG(t, gradient(33, 17))
 	for name, c := range map[string]struct{ clean, quirky []byte }{
 		"bad text checksum": {p, slices.Concat(p[:afterHeader], patched(chunk("tEXt", "a\x00b"), 10, "c"), p[afterHeader:])},
 		"bytes after a PNG": {p, slices.Concat(p, []byte("trailer"))},
@@ -154,7 +147,7 @@ func TestQuirksReadLikeCleanFiles(t *testing.T) {
 }
 
 func TestBadFilesAreNamedWithTheCause(t *testing.T) {
-	p, j := asPNG(t, gradient(33, 17)), asJPEG(t, gradient(33, 17))
+	p, j := testenv.PNG(t, gradient(33, 17)), asJPEG(t, gradient(33, 17))
 	frame := bytes.Index(j, []byte{0xff, markerSOF0})
 	sized := func(size string) []byte {
 		return slices.Concat(p[:8], chunk("IHDR", size+"\x08\x02\x00\x00\x00"), p[afterHeader:])
@@ -186,7 +179,7 @@ func TestBadFilesAreNamedWithTheCause(t *testing.T) {
 }
 
 func TestEveryTruncationIsFoundBeforeDecoding(t *testing.T) {
-	for _, data := range [][]byte{asPNG(t, gradient(9, 9)), withThumbnail(t, asJPEG(t, gradient(9, 9)))} {
+	for _, data := range [][]byte{testenv.PNG(t, gradient(9, 9)), withThumbnail(t, asJPEG(t, gradient(9, 9)))} {
 		for size := range data {
 			if _, err := Read(bytes.NewReader(data[:size])); !errors.Is(err, errTruncated) {
 				t.Fatalf("%d of %d bytes: %v", size, len(data), err)
@@ -196,7 +189,7 @@ func TestEveryTruncationIsFoundBeforeDecoding(t *testing.T) {
 }
 
 func FuzzRead(f *testing.F) {
-	f.Add(asPNG(f, gradient(5, 3)))
+	f.Add(testenv.PNG(f, gradient(5, 3)))
 	f.Add(asJPEG(f, gradient(5, 3)))
 	f.Add(withThumbnail(f, withoutTables(asJPEG(f, image.NewGray(image.Rect(0, 0, 9, 9))))))
 	f.Fuzz(func(t *testing.T, data []byte) {

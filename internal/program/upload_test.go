@@ -102,7 +102,7 @@ func padded(t *testing.T, format pixfmt.Format) pixfmt.Layout {
 
 func TestPartsOfPaddedFramesGiveTheWholeResult(t *testing.T) {
 	gpu.Both(t, func(t *testing.T) {
-		program.BandSmallFrames(t)
+		t.Cleanup(program.SetBandBytes(4 << 10))
 		for _, format := range slices.DeleteFunc(pixfmt.All(), pixfmt.IsRaw) {
 			layout := padded(t, format)
 			for _, geometry := range []kernels.RemapOptions{{Width: 46}, {Width: 323, Height: 149}, {Rotate: 180}} {

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"image"
 	"image/jpeg"
-	"image/png"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -21,12 +20,6 @@ func flat(width, height int, rgba ...byte) image.Image {
 	return img
 }
 
-func asPNG(t testing.TB, img image.Image) []byte {
-	var data bytes.Buffer
-	testenv.Must(t, png.Encode(&data, img))
-	return data.Bytes()
-}
-
 func redJPEG(t testing.TB, width, height int) []byte {
 	var data bytes.Buffer
 	testenv.Must(t, jpeg.Encode(&data, flat(width, height, 255, 0, 0, 255), nil))
@@ -35,7 +28,7 @@ func redJPEG(t testing.TB, width, height int) []byte {
 
 func TestContentDecidesOverTheName(t *testing.T) {
 	t.Setenv("PATH", "") // none of these needs ffmpeg
-	photo, grey := redJPEG(t, 16, 16), asPNG(t, image.NewGray(image.Rect(0, 0, 3, 3)))
+	photo, grey := redJPEG(t, 16, 16), testenv.PNG(t, image.NewGray(image.Rect(0, 0, 3, 3)))
 	for _, c := range []struct {
 		name   string
 		data   []byte
@@ -106,7 +99,7 @@ func TestSkipAndRewindKeepTheirPlace(t *testing.T) {
 func FuzzPlay(f *testing.F) {
 	f.Add([]byte("YUV4MPEG2 W3 H1 F30:1 C422 XCOLORRANGE=FULL\nFRAME Ip\nyyyuuvvFRAME\nyyyuuvv"), false, uint8(0))
 	f.Add(slices.Concat(redJPEG(f, 3, 3), []byte("\x00\xff"), redJPEG(f, 3, 3)), true, uint8(2))
-	f.Add(asPNG(f, flat(3, 3, 1, 2, 3, 4)), false, uint8(9))
+	f.Add(testenv.PNG(f, flat(3, 3, 1, 2, 3, 4)), false, uint8(9))
 	f.Add(content(f, "../../recording/testdata/v1.zrec"), false, uint8(3))
 	f.Setenv("PATH", "")
 	f.Fuzz(func(t *testing.T, data []byte, stream bool, format uint8) {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/zerocam/zerocam/internal/device"
 	"github.com/zerocam/zerocam/internal/pixfmt"
+	"github.com/zerocam/zerocam/internal/testenv"
 )
 
 func TestStillsAreWhatFFmpegDecodes(t *testing.T) {
@@ -20,12 +21,12 @@ func TestStillsAreWhatFFmpegDecodes(t *testing.T) {
 
 // Red is 81, 90, 240 in BT.601's limited range.
 func TestAStillComesInTheFormatAskedFor(t *testing.T) {
-	path := save(t, "a.png", asPNG(t, flat(2, 3, 255, 0, 0, 255)))
+	path := save(t, "a.png", testenv.PNG(t, flat(2, 3, 255, 0, 0, 255)))
 	play(t, path, device.Request{Format: pixfmt.NV12M}).wantFrames(t, []byte{81, 81, 81, 81, 81, 81, 90, 240, 90, 240}, 0)
 }
 
 func TestATruncatedStillFailsBeforeItIsPlayed(t *testing.T) {
-	for name, data := range map[string][]byte{"a.png": asPNG(t, flat(9, 9, 1, 2, 3, 4)), "a.jpg": redJPEG(t, 9, 9)} {
+	for name, data := range map[string][]byte{"a.png": testenv.PNG(t, flat(9, 9, 1, 2, 3, 4)), "a.jpg": redJPEG(t, 9, 9)} {
 		wantFault(t, save(t, name, data[:len(data)-5]), device.Request{}, 0, "truncated")
 	}
 }
