@@ -16,8 +16,20 @@ const maxEntries = 1024
 const maxBroken = 64
 
 // isBrokenControl recognises a webcam that cannot answer for one of its controls.
+// uvcvideo has an errno for each excuse that the firmware can give.
 func isBrokenControl(errno unix.Errno) bool {
-	return errno == unix.EIO || errno == unix.EPIPE || errno == unix.ETIMEDOUT
+	switch errno {
+	case unix.EIO, unix.EPIPE, unix.ETIMEDOUT, unix.EBUSY, unix.EILSEQ, unix.EACCES, unix.EREMOTE, unix.ERANGE:
+		return true
+	}
+	return false
+}
+
+// creep returns where to search on when the control after last is broken. Its id is
+// not known, but none lies between a class's heading and that class's base.
+func creep(last uint32) uint32 {
+	const classMask, userClass, base = 0x0fff0000, 0x00980000, 0x900
+	return max(last+1, max(last&classMask, userClass)|base)
 }
 
 // controlTypes names the types that hold one number. Others are left alone.
@@ -104,8 +116,7 @@ func (d *Device) readControls() error {
 		c := &control{queryControl: queryControl{id: last | ctrlFlagNext}}
 		errno := try(d, vidiocQueryExtCtrl, &c.queryControl)
 		if isBrokenControl(errno) {
-			// Its id is not known, so the search creeps past it.
-			last, broken = last+1, broken+1
+			last, broken = creep(last), broken+1
 			continue
 		}
 		if lacksRequest(errno) {
@@ -155,8 +166,11 @@ func (d *Device) exchangeValue(request uintptr, c *control, value int64) (int64,
 
 func (d *Device) explainControl(request uintptr, c *control, errno unix.Errno) error {
 	step := ioctlNames[request] + " of " + c.key
-	if errno == unix.EACCES { // not a matter of permissions here
+	switch errno {
+	case unix.EACCES: // not a matter of permissions here
 		return d.errorf("%s: %w: the control is locked, as by an automatic mode", step, errno)
+	case unix.EBUSY:
+		return d.errorf("%s: %w: the camera is not ready, or a stream or another program holds the control", step, errno)
 	}
 	return explainStep(d.path, step, errno)
 }

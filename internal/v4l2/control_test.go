@@ -4,6 +4,8 @@ import (
 	"errors"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/zerocam/zerocam/internal/device"
 	"github.com/zerocam/zerocam/internal/testenv"
 )
@@ -46,12 +48,38 @@ func TestControlsCostNoAllocation(t *testing.T) {
 	}
 }
 
+// The errnos are those of uvcvideo's uvc_query_ctrl.
 func TestABrokenControlSparesTheOthers(t *testing.T) {
+	for _, errno := range []unix.Errno{
+		unix.EIO, unix.EPIPE, unix.ETIMEDOUT, unix.EBUSY, unix.EILSEQ, unix.EACCES, unix.EREMOTE, unix.ERANGE,
+	} {
+		f := newFake()
+		f.controls = webcamControls()
+		f.named("Gain").broken, f.named("Privacy").broken = errno, errno
+		d, _ := f.with(t, values{"brightness": "3", "power_line_frequency": "1"})
+		_, err := d.Configure(device.Request{})
+		testenv.Must(t, err)
+		f.wantValues(t, map[string]int64{"Brightness": 3, "Power Line Frequency": 1})
+	}
+}
+
+func TestTheFirstControlOfAClassMayBeBroken(t *testing.T) {
+	for name, controls := range map[string][]*fakeControl{"with a heading": webcamControls(), "without": webcamControls()[1:]} {
+		t.Run(name, func(t *testing.T) {
+			f := newFake()
+			f.controls = controls
+			f.named("Brightness").broken = unix.EIO
+			d, _ := f.with(t, values{"gain": "7"})
+			_, err := d.Configure(device.Request{})
+			testenv.Must(t, err)
+			f.wantValues(t, map[string]int64{"Gain": 7})
+		})
+	}
+}
+
+func TestABusyControlIsNotABusyCamera(t *testing.T) {
 	f := newFake()
-	f.controls = webcamControls()
-	f.named("Gain").broken, f.named("Privacy").broken = true, true
-	d, _ := f.with(t, values{"brightness": "3", "power_line_frequency": "1"})
-	_, err := d.Configure(device.Request{})
-	testenv.Must(t, err)
-	f.wantValues(t, map[string]int64{"Brightness": 3, "Power Line Frequency": 1})
+	d := f.stream(t)
+	f.fail[vidiocSetExtCtrls] = unix.EBUSY
+	wantError(t, d.SetControl("gain", 1), unix.EBUSY, "gain", "not ready")
 }

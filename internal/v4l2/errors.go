@@ -28,8 +28,9 @@ type failure struct {
 var requestRemedies = map[failure]string{
 	{vidiocStreamOn, unix.ENOSPC}: "this means USB bandwidth, not disk space; " +
 		"move the camera to another USB controller, lower its size or frame rate, or use the format MJPEG",
-	{vidiocStreamOn, unix.EPIPE}: "the formats along the camera's media pipeline differ; set them with media-ctl",
-	{vidiocQBuf, unix.EFAULT}:    "the driver cannot write to this kind of memory; choose another memory mode",
+	{vidiocStreamOn, unix.EPIPE}:   "the formats along the camera's media pipeline differ; set them with media-ctl",
+	{vidiocStreamOn, unix.ENOLINK}: "the links of the camera's media pipeline are incomplete; set them with media-ctl",
+	{vidiocQBuf, unix.EFAULT}:      "the driver cannot write to this kind of memory; choose another memory mode",
 }
 
 // explain returns nil for errno 0.

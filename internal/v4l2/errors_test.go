@@ -132,6 +132,7 @@ func TestRemedies(t *testing.T) {
 		want string
 	}{
 		{failure{vidiocStreamOn, unix.ENOSPC}, nil, "USB bandwidth"},
+		{failure{vidiocStreamOn, unix.ENOLINK}, nil, "media-ctl"},
 		{failure{vidiocReqBufs, unix.EBUSY}, nil, "another program"},
 		{failure{vidiocReqBufs, unix.EINVAL}, device.ErrUnsupported, "MMAP"},
 		{failure{vidiocExpBuf, unix.ENOTTY}, device.ErrUnsupported, "dmabuf"},

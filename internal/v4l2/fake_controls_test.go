@@ -17,7 +17,7 @@ type fakeControl struct {
 	gate   *fakeControl
 	manual int64
 	onSet  func()
-	broken bool
+	broken unix.Errno
 }
 
 func newControl(id, kind uint32, name string, least, most, value int64) *fakeControl {
@@ -73,8 +73,8 @@ func (f *fake) controlIoctl(request uintptr, arg unsafe.Pointer) unix.Errno {
 		if c == nil {
 			return unix.EINVAL
 		}
-		if c.broken {
-			return unix.EIO
+		if c.broken != 0 {
+			return c.broken
 		}
 		if *query = c.queryControl; c.locked() {
 			query.flags |= ctrlFlagInactive
