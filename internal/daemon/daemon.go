@@ -69,7 +69,7 @@ func (d *daemon) open(ctx context.Context, version string) (err error) {
 	}
 	settings.Log, d.host = d.log, settings.Host
 	if d.pipeline, err = pipeline.New(ctx, settings); err != nil {
-		d.service.say("STATUS=cannot start: %s", monitor.OneLine(err.Error()))
+		d.service.cannotStart(err)
 		return err
 	}
 	options := monitor.Options{Host: d.host, Version: version, Stats: d.stats}

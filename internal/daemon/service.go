@@ -28,6 +28,11 @@ func (s *service) say(format string, args ...any) {
 
 func (s *service) ready(m *monitor.Monitor) { s.say("READY=1\nSTATUS=%s", m.Status().Line()) }
 
+// cannotStart shortens the reason, as systemd ignores a message of over 4096 bytes.
+func (s *service) cannotStart(reason error) {
+	s.say("STATUS=cannot start: %.1000s", monitor.OneLine(reason.Error()))
+}
+
 // attend keeps the status line fresh until ctx is done, and feeds the watchdog
 // for as long as no work is stuck. A camera that is waited for is not. Outside
 // a unit it only names a GPU's hang, as the CPU may just be slow.
