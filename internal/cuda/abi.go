@@ -47,8 +47,8 @@ const (
 )
 
 // fatalErrors are those after which, by cuda.h, the process can do no further
-// CUDA work: uncorrectable memory faults, a kernel's faults and time-outs, and
-// an end forced from outside.
+// CUDA work: a kernel's faults and time-outs, and an end forced from outside.
+// An uncorrectable memory fault counts too, though cuda.h does not say so.
 var fatalErrors = map[uint32]string{
 	214: "CUDA_ERROR_ECC_UNCORRECTABLE",
 	226: "CUDA_ERROR_CONTAINED",
