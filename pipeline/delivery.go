@@ -64,6 +64,9 @@ func (s *spares) take(taps []*tap) (e *envelope) {
 
 func (e *envelope) release() {
 	if e.holders.Add(-1) == 0 {
+		// An idle one must not keep alive the sinks and pictures of long ago.
+		e.taps = nil
+		clear(e.claims)
 		e.home.mu.Lock()
 		defer e.home.mu.Unlock()
 		e.home.idle = append(e.home.idle, e)

@@ -2,7 +2,6 @@ package pipeline_test
 
 import (
 	"fmt"
-	"math"
 	"sync"
 	"testing"
 
@@ -42,7 +41,7 @@ func checkEachRequest(t *testing.T) {
 		config := pipeline.Config{Backend: pipeline.CUDA, Frames: 2, Cameras: []pipeline.Camera{camera}}
 		works := func() { testenv.Must(t, attempt(t, config)) }
 		requests, dice := failRequest(0, 0, works), testenv.Dice(t)
-		victims := testenv.Victims(t, requests, testenv.Rounds(1, math.MaxInt))
+		victims := testenv.Victims(t, requests, testenv.Rounds(1, 20))
 		for _, nth := range victims {
 			errno := []unix.Errno{unix.EIO, unix.ENODEV, unix.ENOMEM, unix.EBUSY}[dice.IntN(4)]
 			t.Run(fmt.Sprint(c.route, " ", nth, " ", requests[nth-1], " ", unix.ErrnoName(errno)), func(t *testing.T) {

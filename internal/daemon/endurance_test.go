@@ -10,9 +10,12 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/zerocam/zerocam/internal/config"
 	"github.com/zerocam/zerocam/internal/daemon"
@@ -70,6 +73,7 @@ func (s *site) get(path string) ([]byte, error) {
 func (s *site) await(what string, holds func(monitor.Status) bool) {
 	s.t.Helper()
 	testenv.Await(s.t, what, func() bool {
+		time.Sleep(10 * time.Millisecond) // a status costs as much as many frames
 		var status monitor.Status
 		body, err := s.get("/api/v1/status")
 		return err == nil && json.Unmarshal(body, &status) == nil && holds(status)
@@ -105,7 +109,7 @@ func TestFaultsOfManyReloadsLeaveTheProcessFlat(t *testing.T) {
 		s, dice := newSite(t, onGPU), testenv.Dice(t)
 		// One camera stays, one restarts, and one never has a name twice.
 		const text = "cameras: [{name: door, %s, fps: 50}, {name: yard, %[1]s, fps: %d, %s}, {name: visitor%d, %[1]s, %[3]s}]\n" +
-			"sinks: [jsonl: {path: /dev/null, only_detections: %[5]t}, images: {dir: images, every: %d}, share: {path: frames%d.sock}%s]"
+			"sinks: [jsonl: {path: /dev/null, only_detections: %[5]t}, images: {dir: images, format: jpg, every: %d}, share: {path: frames%d.sock}%s]"
 		s.write(text, small, 20, stages, -1, false, 999, 0, "")
 		s.start(func(*config.Plan) {})
 		testenv.Must(t, syscall.Mkfifo(s.path+".fifo", 0o600))
@@ -119,11 +123,13 @@ func TestFaultsOfManyReloadsLeaveTheProcessFlat(t *testing.T) {
 			} else {
 				want.Refused++
 			}
-			s.write(text, small, 21+n%2, stages, n, dice.IntN(2) == 0, 1000+dice.IntN(2), dice.IntN(2), unopenable)
+			s.write(text, small, 21+n%2, stages, n, dice.IntN(2) == 0, 1000000+n%2, n%2, unopenable)
 			testenv.Must(t, syscall.Kill(os.Getpid(), syscall.SIGHUP))
 			s.await(fmt.Sprintf("the reloads are %+v", want), func(status monitor.Status) bool {
 				status.Reloads.Error = ""
-				return status.Reloads == want && status.Cameras[2].Results > 0
+				// The heap is the same from step to step only once the new camera's first image is saved.
+				saved := slices.ContainsFunc(status.Sinks, func(s monitor.Sink) bool { return strings.HasPrefix(s.Name, "images") && s.Written > 0 })
+				return status.Reloads == want && status.Cameras[2].Results > 0 && (saved || unopenable != "")
 			})
 			_, err := s.get("/api/v1/snapshot.jpg?camera=yard")
 			testenv.Must(t, err)
