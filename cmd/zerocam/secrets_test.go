@@ -67,16 +67,18 @@ func TestSecretsStayOutOfAFailingRunsLogAndAPI(t *testing.T) {
 		testenv.Must(t, s.command.Process.Signal(syscall.SIGHUP))
 	}
 	reload(config)
-	told := s.hear("sink mqtt ")
 	status := func() string {
 		body, err := io.ReadAll(s.get("/api/v1/status", firstToken, 200))
 		testenv.Must(t, err)
 		return string(body)
 	}
-	testenv.Await(t, "ffmpeg has failed", func() bool { return strings.Contains(status(), "failed to publish") })
+	testenv.Await(t, "both sinks have failed", func() bool {
+		now := status()
+		return strings.Contains(now, "sink mqtt ") && strings.Contains(now, "failed to publish")
+	})
 	reload(strings.Replace(config, "source: demo", "source: 'rtsp://me:"+hidden+"@127.0.0.1'", 1))
 	testenv.Await(t, "the reload is refused", func() bool { return strings.Contains(status(), "cannot be a URL") })
-	told += status() + s.hear("^STATUS=")
+	told := status() + s.hear("^STATUS=.*cannot be a URL")
 	for path, want := range map[string]int{"/metrics": 200, "/healthz": 200, "/absent?token=" + firstToken: 404} {
 		body, err := io.ReadAll(s.get(path, firstToken, want))
 		testenv.Must(t, err)
