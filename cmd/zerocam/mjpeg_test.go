@@ -5,7 +5,7 @@ import (
 	"image"
 	"image/jpeg"
 	"os/exec"
-	"strings"
+	"regexp"
 	"testing"
 
 	"github.com/zerocam/zerocam/internal/testenv"
@@ -20,7 +20,7 @@ func TestDamagedMJPEGFramesAreCountedInAnyFormat(t *testing.T) {
 	u.put("a.mjpeg", cut+frame+cut+frame+frame+cut)
 	for _, format := range []string{"MJPEG", "YUYV", "RGB24"} {
 		out, err := exec.CommandContext(t.Context(), "zerocam", "run", "--backend=cpu", "--source", u.path("a.mjpeg"), "--format", format).CombinedOutput()
-		if err != nil || !strings.Contains(string(out), "3 results, 3 dropped (corrupt 3,") {
+		if err != nil || !regexp.MustCompile(`3 results, 3 dropped \(.*corrupt 3,`).Match(out) {
 			t.Errorf("%s ended with %v and\n%s", format, err, out)
 		}
 	}
