@@ -68,6 +68,7 @@ func TestSecretsStayOutOfAFailingRunsLogAndAPI(t *testing.T) {
 	}
 	reload(config)
 	status := func() string {
+		s.next() // a reload would wait for room in the socket
 		body, err := io.ReadAll(s.get("/api/v1/status", firstToken, 200))
 		testenv.Must(t, err)
 		return string(body)
