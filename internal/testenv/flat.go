@@ -41,8 +41,8 @@ func CheckFlat(t testing.TB, steps int, step func(n int)) {
 		}
 		step(n)
 	}
-	// Resident memory has that of C's allocator and of the race detector, which settle slowly.
-	heap, resident := before.heap+256, before.resident+max(16<<10, before.resident/2)
+	// A queue that has once been full keeps its room. Resident memory has that of C's allocator and of the race detector.
+	heap, resident := before.heap+512, before.resident+max(16<<10, before.resident/2)
 	for deadline := time.Now().Add(5 * time.Second); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
 		if after = measure(t); after.heap <= heap && after.resident <= resident && after.handles <= before.handles && after.goroutines <= before.goroutines {
 			t.Logf("before %d steps: %v; after: %v", steps, before, after)
