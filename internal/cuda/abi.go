@@ -106,8 +106,8 @@ func required(name string, fallbacks ...string) *function {
 	return (*function)(functions.Add(name, fallbacks...))
 }
 
-func optional(name string, fallbacks ...string) *function {
-	f := required(name, fallbacks...)
+func optional(name string) *function {
+	f := required(name)
 	f.Optional = true
 	return f
 }
