@@ -14,6 +14,9 @@ func TestGoldenCommands(t *testing.T) {
 	for _, command := range newRootCommand().Commands() {
 		lines = append(lines, command.Name())
 		command.Flags().VisitAll(func(f *pflag.Flag) {
+			if f.Hidden {
+				return
+			}
 			line := fmt.Sprintf("%s --%s %s %q", command.Name(), f.Name, f.Value.Type(), f.DefValue)
 			if f.Shorthand != "" {
 				line += " -" + f.Shorthand

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/zerocam/zerocam/internal/bench"
+	"github.com/zerocam/zerocam/internal/devices"
 	"github.com/zerocam/zerocam/internal/monitor"
 	"github.com/zerocam/zerocam/internal/sink/share/protocol"
 	"github.com/zerocam/zerocam/internal/sink/wire"
@@ -79,6 +81,18 @@ func TestGoldenRecords(t *testing.T) {
 		lines = append(lines, testenv.JSONFields(t, name, text)...)
 	}
 	testenv.Golden(t, "records", lines)
+}
+
+func TestGoldenReports(t *testing.T) {
+	cameras, err := devices.JSON([]devices.Camera{*filled[devices.Camera]()})
+	testenv.Must(t, err)
+	lines := testenv.JSONFields(t, "devices", []byte(cameras))
+	for name, report := range map[string]any{"bench": filled[bench.Report](), "bench_startup": filled[bench.Startup]()} {
+		text, err := json.Marshal(report)
+		testenv.Must(t, err)
+		lines = append(lines, testenv.JSONFields(t, name, text)...)
+	}
+	testenv.Golden(t, "reports", lines)
 }
 
 // A reader that was written for the stored record must find all of it in today's.
