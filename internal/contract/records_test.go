@@ -11,9 +11,11 @@ import (
 	"github.com/zerocam/zerocam/internal/bench"
 	"github.com/zerocam/zerocam/internal/devices"
 	"github.com/zerocam/zerocam/internal/monitor"
+	"github.com/zerocam/zerocam/internal/pixfmt"
 	"github.com/zerocam/zerocam/internal/sink/share/protocol"
 	"github.com/zerocam/zerocam/internal/sink/wire"
 	"github.com/zerocam/zerocam/internal/testenv"
+	"github.com/zerocam/zerocam/internal/v4l2"
 	"github.com/zerocam/zerocam/internal/zone"
 	"github.com/zerocam/zerocam/pipeline"
 )
@@ -45,6 +47,8 @@ func fill(v reflect.Value) {
 		v.SetMapIndex(key, value)
 	case reflect.String:
 		v.SetString("NAME")
+	case reflect.Interface:
+		v.Set(reflect.ValueOf(os.ErrClosed))
 	case reflect.Bool:
 		v.SetBool(true)
 	default:
@@ -84,7 +88,12 @@ func TestGoldenRecords(t *testing.T) {
 }
 
 func TestGoldenReports(t *testing.T) {
-	cameras, err := devices.JSON([]devices.Camera{*filled[devices.Camera]()})
+	camera := filled[devices.Camera]()
+	ranges, fixed := camera.Modes[0], camera.Modes[0]
+	ranges.Width.Max, ranges.Rates.Values = 64, []float64{60, 1}
+	fixed.Format, fixed.Rates.Range = pixfmt.YUYV, false
+	camera.Modes = []v4l2.Mode{ranges, fixed}
+	cameras, err := devices.JSON([]devices.Camera{*camera})
 	testenv.Must(t, err)
 	lines := testenv.JSONFields(t, "devices", []byte(cameras))
 	for name, report := range map[string]any{"bench": filled[bench.Report](), "bench_startup": filled[bench.Startup]()} {
