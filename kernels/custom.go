@@ -10,7 +10,7 @@ import (
 // opened. It allocates the stage's memory and records its work, which is then
 // replayed for each frame, inside the camera's CUDA graph.
 func Custom(name string, build func(*Builder) error) Stage {
-	spec := program.Spec{Name: name}
+	spec := program.Spec{Name: name, Custom: true}
 	if build != nil {
 		spec.Build = func(b *program.Builder) error { return build(&Builder{b}) }
 	}

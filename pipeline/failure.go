@@ -28,8 +28,8 @@ func each(workers []*worker, do func(*worker) error) error {
 	return errors.Join(fatal, errors.Join(slices.DeleteFunc(failures, cuda.IsFatal)...))
 }
 
-// likeliestCause picks among the fatal errors: a stage that was on the GPU comes
-// first, and a camera that only met the wreck comes last.
+// likeliestCause picks among the fatal errors: a user's stage that was on the GPU comes
+// first, then any other that was, and last a camera that only met the wreck.
 func likeliestCause(workers []*worker, failures []error) (cause error) {
 	var suspects []string
 	for i, err := range failures {
@@ -37,9 +37,11 @@ func likeliestCause(workers []*worker, failures []error) (cause error) {
 			continue
 		}
 		if fault, ok := errors.AsType[*program.FaultError](err); ok {
-			if suspects = append(suspects, fmt.Sprintf("camera %s in stage %s", workers[i].camera.Name, fault.Stage)); len(suspects) == 1 {
-				cause = err
+			place := len(suspects)
+			if fault.Custom || place == 0 {
+				cause, place = err, 0
 			}
+			suspects = slices.Insert(suspects, place, fmt.Sprintf("camera %s in stage %s", workers[i].camera.Name, fault.Stage))
 		} else if cause == nil || errors.Is(cause, program.ErrBystander) {
 			cause = err
 		}

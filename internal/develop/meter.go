@@ -134,11 +134,11 @@ func (m *Meter) noteAlignment(s summary) {
 		return
 	case set == pixfmt.AutoAlign:
 		if m.shown == "" {
-			m.log.Info("found where the samples lie in their 16 bits", zap.String("alignment", string(shown)))
+			m.log.Info("found where the samples lie in their 16 bits", zap.String("alignment", shown))
 		}
 	case shown != set && !m.warned:
 		m.log.Warn("the frames contradict the sensor's alignment, so the picture is wrong; set it to auto",
-			zap.String("alignment", string(set)), zap.String("found", string(shown)))
+			zap.String("alignment", set), zap.String("found", shown))
 		m.warned = true
 	}
 	m.shown = shown

@@ -23,6 +23,7 @@ type Builder struct {
 // step is a stage, built.
 type step struct {
 	name     string
+	custom   bool
 	launches []launch       // on the GPU
 	runs     []func() error // on the CPU
 	reports  []func([]vision.Detection) []vision.Detection
@@ -162,6 +163,7 @@ func (b *Builder) ReportBounded(report func([]vision.Detection) (found []vision.
 // Include records another stage's work as part of this one.
 func (b *Builder) Include(stage Stage) {
 	if b.err == nil {
+		b.step.custom = b.step.custom || stage.spec.Custom
 		b.fail(stage.spec.Build(b))
 	}
 }

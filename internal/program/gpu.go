@@ -40,16 +40,17 @@ func (p *Program) blame(err error) error {
 	if cause, ok := errors.AsType[*cuda.Error](err); ok {
 		err = cause
 	}
-	stage := downloadName
+	stage, custom := downloadName, false
 	if index := int(atomic.LoadUint32(p.replay.progress)); index < len(p.steps) {
-		stage = p.steps[index].name
+		stage, custom = p.steps[index].name, p.steps[index].custom
 	}
-	return &FaultError{stage, stageError(stage, err)}
+	return &FaultError{stage, custom, stageError(stage, err)}
 }
 
 // FaultError is the error of a frame that was on the GPU when that failed.
 type FaultError struct {
-	Stage string
+	Stage  string
+	Custom bool // the stage runs a user's kernels
 	error
 }
 

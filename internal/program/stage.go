@@ -22,6 +22,8 @@ type Spec struct {
 	Build func(*Builder) error
 	// Moves is set if pixels change their place, Detects if boxes may come out.
 	Moves, Detects bool
+	// Custom is set if it runs a user's kernels.
+	Custom bool
 	// Suits is the width and height of the input that it was made for, or zeros.
 	Suits [2]int
 	// Follows is the name of a stage that must come earlier, or "".

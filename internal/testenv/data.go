@@ -26,6 +26,14 @@ func Root() string {
 	return ""
 }
 
+// NeedSource skips a test that reads the source tree if it runs outside it.
+func NeedSource(t testing.TB) {
+	t.Helper()
+	if Root() == "" {
+		t.Skip("it reads the source tree")
+	}
+}
+
 // SharedFile returns the path of a file in the public data set, which lies in
 // ZEROCAM_TESTDATA or else in shared/data beside the source tree.
 func SharedFile(t testing.TB, name string) string {

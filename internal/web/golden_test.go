@@ -11,6 +11,7 @@ import (
 
 // A ServeMux cannot list its patterns, so they are read from the source.
 func TestGoldenRoutes(t *testing.T) {
+	testenv.NeedSource(t)
 	source, err := os.ReadFile("routes.go")
 	testenv.Must(t, err)
 	var routes []string

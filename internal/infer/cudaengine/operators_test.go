@@ -156,9 +156,7 @@ func TestEachOperatorIsTested(t *testing.T) {
 }
 
 func TestEachOperatorIsDocumented(t *testing.T) {
-	if testenv.Root() == "" {
-		t.Skip("the docs are in the source tree")
-	}
+	testenv.NeedSource(t)
 	text, err := os.ReadFile(filepath.Join(testenv.Root(), "docs/cuda-engine.md"))
 	testenv.Must(t, err)
 	list := regexp.MustCompile(`(?s)## Operators\n\n(.*?)\.\n\n`).FindSubmatch(text)[1]

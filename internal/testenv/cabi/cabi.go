@@ -116,6 +116,7 @@ func (a ABI) assertions(t *testing.T) string {
 // with one of the exempt prefixes.
 func Complete(t *testing.T, file string, exempt ...string) {
 	t.Helper()
+	testenv.NeedSource(t)
 	named := map[string]bool{}
 	for node := range ast.Preorder(parse(t, "abi_test.go")) {
 		if ident, ok := node.(*ast.Ident); ok {
