@@ -116,6 +116,14 @@ func BufferSizes(l Layout) []int {
 	return sizes
 }
 
+// NewBuffers allocates the buffers of one frame on the heap.
+func NewBuffers(l Layout) (buffers [][]byte) {
+	for _, size := range BufferSizes(l) {
+		buffers = append(buffers, make([]byte, size))
+	}
+	return buffers
+}
+
 // Channel places one channel of a frame: Y, U, V or R, G, B.
 type Channel struct {
 	Buffer, Offset, Stride, Step, XShift, YShift int

@@ -11,7 +11,7 @@ func renderBackground(l pixfmt.Layout, r *rays) [][]byte {
 			row[x] = street(r.at(float64(x)-0.5, float64(y)-0.5))
 		}
 	}
-	frame, rowBytes := newFrame(l), 3*l.Width
+	frame, rowBytes := pixfmt.NewBuffers(l), 3*l.Width
 	band := make([]byte, 2*rowBytes)
 	above, below := make([]color, l.Width+1), make([]color, l.Width+1)
 	corners(below, 0)

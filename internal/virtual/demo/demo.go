@@ -42,10 +42,3 @@ func (s *Scene) Draw(n uint64, buffers [][]byte) {
 		s.drawSprite(buffers, &s.sprites[i], box, o.angle(box))
 	}
 }
-
-func newFrame(l pixfmt.Layout) (buffers [][]byte) {
-	for _, size := range pixfmt.BufferSizes(l) {
-		buffers = append(buffers, make([]byte, size))
-	}
-	return buffers
-}

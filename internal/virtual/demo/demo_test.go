@@ -25,7 +25,7 @@ func newScene(t testing.TB, f pixfmt.Format, width, height int) *Scene {
 }
 
 func (s *Scene) frame(n uint64) [][]byte {
-	buffers := newFrame(s.layout)
+	buffers := pixfmt.NewBuffers(s.layout)
 	s.Draw(n, buffers)
 	return buffers
 }
@@ -132,7 +132,7 @@ func TestEveryFormatShowsTheSamePicture(t *testing.T) {
 		rgb := newScene(t, pixfmt.RGB24, size.X, size.Y).frame(9)[0]
 		for _, f := range slices.DeleteFunc(pixfmt.All(), pixfmt.IsRaw) {
 			s := newScene(t, f, size.X, size.Y)
-			encoded := newFrame(s.layout)
+			encoded := pixfmt.NewBuffers(s.layout)
 			pixfmt.Encode(s.layout, encoded, rgb)
 			got, want := slices.Concat(s.frame(9)...), slices.Concat(encoded...)
 			total := 0
@@ -151,7 +151,7 @@ func TestEveryFormatShowsTheSamePicture(t *testing.T) {
 func TestTheSensorShowsAChangeTwoFramesLater(t *testing.T) {
 	layout, err := pixfmt.NewLayout(pixfmt.Y12, 32, 18)
 	testenv.Must(t, err)
-	sensor, frame := NewSensor(), newFrame(layout)
+	sensor, frame := NewSensor(), pixfmt.NewBuffers(layout)
 	draw := sensor.Watch(layout)
 	testenv.Must(t, errors.Join(sensor.SetControl("exposure", 1250), sensor.SetControl("gain", 32)))
 	var samples []int
@@ -189,7 +189,7 @@ func BenchmarkNew(b *testing.B) {
 
 func BenchmarkDraw(b *testing.B) {
 	s := newScene(b, pixfmt.YUYV, Width, Height)
-	buffers := newFrame(s.layout)
+	buffers := pixfmt.NewBuffers(s.layout)
 	for n := uint64(0); b.Loop(); n++ {
 		s.Draw(n, buffers)
 	}

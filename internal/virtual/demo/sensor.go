@@ -70,7 +70,7 @@ func (s *Sensor) nextBrightness() float64 {
 // Watch renders the scene, and returns a function like [Scene.Draw] for a raw layout.
 func (s *Sensor) Watch(l pixfmt.Layout) func(n uint64, buffers [][]byte) {
 	colours, _ := pixfmt.NewLayout(pixfmt.RGB24, l.Width, l.Height) // l has a valid size
-	scene, rgb := New(colours), newFrame(colours)
+	scene, rgb := New(colours), pixfmt.NewBuffers(colours)
 	return func(n uint64, buffers [][]byte) {
 		scene.Draw(n, rgb)
 		pixfmt.Expose(l, buffers[0], 0, rgb[0], s.nextBrightness())

@@ -57,7 +57,7 @@ func encodeUnshared(l pixfmt.Layout, width, height int, rgb []byte) ([3]pixfmt.C
 		panic("demo: an object has no valid size: " + err.Error()) // it is smaller than the frame
 	}
 	unshared.Matrix, unshared.Range = l.Matrix, l.Range
-	planes := newFrame(unshared)
+	planes := pixfmt.NewBuffers(unshared)
 	pixfmt.Encode(unshared, planes, rgb)
 	return pixfmt.Channels(unshared), planes
 }

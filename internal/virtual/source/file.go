@@ -114,10 +114,3 @@ func frameBytes(l pixfmt.Layout) (total int64) {
 	}
 	return total
 }
-
-func newFrame(l pixfmt.Layout) (buffers [][]byte) {
-	for _, size := range pixfmt.BufferSizes(l) {
-		buffers = append(buffers, make([]byte, size))
-	}
-	return buffers
-}

@@ -15,6 +15,7 @@ import (
 
 	"github.com/zerocam/zerocam/internal/device"
 	"github.com/zerocam/zerocam/internal/fault"
+	"github.com/zerocam/zerocam/internal/pixfmt"
 	"github.com/zerocam/zerocam/internal/testenv"
 )
 
@@ -83,7 +84,7 @@ func play(t testing.TB, path string, request device.Request) (p playback) {
 	}
 	defer reader.Stop()
 	p.configured, p.err = true, reader.Rewind(t.Context())
-	for frame := newFrame(p.Layout); p.err == nil; {
+	for frame := pixfmt.NewBuffers(p.Layout); p.err == nil; {
 		if p.err = reader.Read(frame); p.err == nil {
 			p.count, p.data = p.count+1, append(p.data, slices.Concat(frame...)...)
 		} else if errors.Is(p.err, ErrCorrupt) {
@@ -106,7 +107,7 @@ func rewound(t *testing.T, path string, request device.Request) (Reader, [][]byt
 	testenv.Must(t, err)
 	t.Cleanup(reader.Stop)
 	testenv.Must(t, reader.Rewind(t.Context()))
-	return reader, newFrame(clip.Layout)
+	return reader, pixfmt.NewBuffers(clip.Layout)
 }
 
 // wantFrames checks for a clean end, and for bytes within tolerance of want.

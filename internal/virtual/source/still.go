@@ -44,7 +44,7 @@ func (r *stillReader) Rewind(context.Context) error {
 	if err != nil {
 		return r.file.errorf("%w", err)
 	}
-	r.frame, r.encoded = newFrame(r.layout), nil
+	r.frame, r.encoded = pixfmt.NewBuffers(r.layout), nil
 	newConverter(r.layout).fromImage(r.frame, img)
 	return nil
 }

@@ -120,7 +120,7 @@ func (r *videoReader) Rewind(ctx context.Context) (err error) {
 	ctx, r.kill = context.WithCancel(ctx)
 	r.next, r.resized = 0, nil
 	if r.converter != nil && r.scratch == nil {
-		r.scratch = newFrame(r.layout)
+		r.scratch = pixfmt.NewBuffers(r.layout)
 	}
 	r.log = &ffmpeg.Log{Each: func(line string) {
 		if r.resized == nil {

@@ -101,7 +101,7 @@ func isFrameLine(line []byte) bool { return bytes.HasPrefix(line, []byte("FRAME"
 func (r *y4mReader) Rewind(context.Context) error {
 	r.offset, r.next = r.first, 0
 	if r.converter != nil && r.scratch == nil {
-		r.scratch = newFrame(r.layout)
+		r.scratch = pixfmt.NewBuffers(r.layout)
 	}
 	if r.header.depth > 8 && r.deep == nil {
 		r.deep = make([]byte, r.frame)
