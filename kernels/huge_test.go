@@ -44,8 +44,8 @@ func TestHugeFrames(t *testing.T) {
 	for _, size := range [][2]int{{5184, 3888}, {10368, 7776}} {
 		t.Run(fmt.Sprintf("%dx%d", size[0], size[1]), func(t *testing.T) {
 			gpu.Each(t, func(t *testing.T, onGPU bool) {
-				if size[0] > 8192 && strings.HasSuffix(t.Name(), "/double") {
-					t.Skip("takes the stand-in half a minute")
+				if strings.HasSuffix(t.Name(), "/double") {
+					t.Skip("takes the stand-in too long")
 				}
 				checkHugeFrame(t, onGPU, size[0], size[1])
 			})

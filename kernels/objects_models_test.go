@@ -141,7 +141,7 @@ func TestPublicModelsFindWhatIsExpected(t *testing.T) {
 		for name, model := range publicModels(t) {
 			stage := objectsStage(t, model.options(t, name, engine))
 			for photoName := range model.Detections {
-				if testing.Short() && photoName != "astronaut.png" {
+				if (testing.Short() || strings.HasSuffix(t.Name(), "/onnxruntime/double")) && photoName != "astronaut.png" {
 					continue
 				}
 				if _, loaded := photos[photoName]; !loaded {

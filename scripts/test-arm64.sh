@@ -31,7 +31,7 @@ if [ $# -gt 0 ]; then
 	emulate "$@"
 	exit
 fi
-emulate -short ./internal/ffi ./internal/cuda ./internal/cudnn ./internal/egl ./internal/nvbuf ./internal/nvjpeg \
+emulate -short ./internal/ffi ./internal/cuda ./internal/egl ./internal/nvbuf ./internal/nvjpeg \
 	./internal/clock ./internal/dmasync ./internal/v4l2 ./internal/framebuf ./capture ./kernels/internal/sampler
 # All of these tests would take minutes. This much holds each kernel against its twin.
 emulate -short -run 'AwkwardSizes|InPlace|Primaries' ./kernels

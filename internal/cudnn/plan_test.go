@@ -159,6 +159,9 @@ func TestUnsupportedShapesHaveNoPlans(t *testing.T) {
 }
 
 func TestForwardDoesNotAllocate(t *testing.T) {
+	if testing.Short() {
+		t.Skip("the race detector allocates")
+	}
 	gpu.WithCUDNN(t, func(t *testing.T) {
 		r := newRig(t)
 		plans, err := r.Plans(plain, 0)
