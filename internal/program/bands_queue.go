@@ -2,8 +2,6 @@ package program
 
 import (
 	"cmp"
-
-	"github.com/zerocam/zerocam/internal/cuda"
 )
 
 // returns tells whether a readback is just the first kernel's output.

@@ -2,8 +2,6 @@ package program
 
 import (
 	"github.com/zerocam/zerocam/internal/ffi"
-	"github.com/zerocam/zerocam/internal/pixfmt"
-	"github.com/zerocam/zerocam/vision"
 )
 
 // Buffer is a block of a program's memory. As a kernel's argument it stands for
@@ -20,17 +18,6 @@ func (b *Buffer) Bytes() []byte { return b.host }
 
 // Device returns the memory's address on the GPU.
 func (b *Buffer) Device() uint64 { return b.device }
-
-// Image is a frame's pixels at some point of a program.
-type Image struct {
-	Layout     pixfmt.Layout
-	Buffers    []*Buffer
-	Intrinsics *vision.Intrinsics // nil if unknown
-	// Tuning holds what the kernels have learned about a raw sensor's frames. It is
-	// nil if nothing is learned.
-	Tuning *Buffer
-	Origin *Origin // nil unless a remap made it
-}
 
 // hostBytes returns zeroed Go memory that is aligned for any number.
 func hostBytes(size int) []byte {

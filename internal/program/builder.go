@@ -32,18 +32,6 @@ type step struct {
 	overflowed bool // when it last reported
 }
 
-// launch is a kernel, or else a function that queues work.
-type launch struct {
-	entry          string
-	kernel         cuda.Kernel
-	threads, block [2]int
-	args           []any
-	rows           *rows // nil unless it can run in bands
-
-	queue func(cuda.Stream) error
-	live  bool // queue cannot be captured
-}
-
 // OnGPU tells whether the stage must call Launch, or else Run.
 func (b *Builder) OnGPU() bool { return b.program.gpu != nil }
 

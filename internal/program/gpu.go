@@ -3,17 +3,10 @@ package program
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"sync/atomic"
 
 	"github.com/zerocam/zerocam/internal/cuda"
 )
-
-// ErrBystander is wrapped by the error of a frame that could not start, as
-// other work had already ruined the GPU's context.
-var ErrBystander = errors.New("the GPU had already failed")
-
-func bystander(err error) error { return fmt.Errorf("%w: %w", ErrBystander, err) }
 
 func (p *Program) runOnGPU(slot int, readback *Readback, pixels *Pixels) error {
 	r := p.replay
@@ -34,30 +27,8 @@ func (p *Program) runOnGPU(slot int, readback *Readback, pixels *Pixels) error {
 	return err
 }
 
-// blame names the stage that the GPU was in. The call that happened to notice
-// the fault says nothing about that.
-func (p *Program) blame(err error) error {
-	if cause, ok := errors.AsType[*cuda.Error](err); ok {
-		err = cause
-	}
-	stage, custom := downloadName, false
-	if index := int(atomic.LoadUint32(p.replay.progress)); index < len(p.steps) {
-		stage, custom = p.steps[index].name, p.steps[index].custom
-	}
-	return &FaultError{stage, custom, stageError(stage, err)}
-}
-
-// FaultError is the error of a frame that was on the GPU when that failed.
-type FaultError struct {
-	Stage  string
-	Custom bool // the stage runs a user's kernels
-	error
-}
-
-func (e *FaultError) Unwrap() error { return e.error }
-
-// queueFrame keeps the upload outside the graph: it starts at once, and the cost of
-// launching the rest hides behind it.
+// queueFrame keeps the upload, and a first kernel that runs in bands, outside the graph:
+// they start at once, and the cost of launching the rest hides behind them.
 func (p *Program) queueFrame(slot int, readback *Readback, pixels *Pixels) error {
 	r := p.replay
 	if err := p.queueArrival(slot, readback, pixels); cuda.IsFatal(err) {
@@ -95,34 +66,15 @@ func (p *Program) queueArrival(slot int, readback *Readback, pixels *Pixels) err
 	return named(uploadName, cmp.Or(p.mark(p.stream, r.start), upload.queue(p.stream, slot)))
 }
 
-// mark records an event if this frame is timed.
-func (p *Program) mark(s cuda.Stream, e *cuda.Event) error {
-	if !p.replay.timed {
-		return nil
-	}
-	return s.Record(e)
-}
+// wait returns when the stream's work is done. All of a frame's waits go through it.
+func (p *Program) wait() error { return p.waiter.Wait() }
 
-func (p *Program) readEvents() (err error) {
-	r := p.replay
-	p.timings = p.timings[:0]
-	span := func(name string, from, to *cuda.Event) {
-		elapsed, spanErr := to.Since(from)
-		p.timings, err = append(p.timings, Timing{name, max(elapsed, 0)}), cmp.Or(err, spanErr)
-	}
-	if !r.inPlace {
-		span(uploadName, r.start, r.marks[0])
-	}
-	for i, s := range p.steps {
-		if !s.skipped {
-			span(s.name, r.marks[i], r.marks[i+1])
+// finish queues work and waits for it.
+func (p *Program) finish(queue func(cuda.Stream) error) error {
+	return p.gpu.Do(func() error {
+		if err := queue(p.stream); err != nil {
+			return err
 		}
-	}
-	if r.downloaded {
-		span(downloadName, r.marks[len(p.steps)], r.done)
-	}
-	if cuda.IsFatal(err) {
-		return bystander(err)
-	}
-	return err
+		return p.wait()
+	})
 }

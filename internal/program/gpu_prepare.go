@@ -66,19 +66,6 @@ func (p *Program) openGPU(options Options) (err error) {
 	return err
 }
 
-// wait returns when the stream's work is done. All of a frame's waits go through it.
-func (p *Program) wait() error { return p.waiter.Wait() }
-
-// finish queues work and waits for it.
-func (p *Program) finish(queue func(cuda.Stream) error) error {
-	return p.gpu.Do(func() error {
-		if err := queue(p.stream); err != nil {
-			return err
-		}
-		return p.wait()
-	})
-}
-
 func (p *Program) prepareReplay(plain bool) error {
 	p.replay = new(replay)
 	for _, prepare := range []func() error{p.prepareInputs, p.prepareEvents, p.prepareProgress} {

@@ -2,7 +2,6 @@ package program
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/zerocam/zerocam/internal/cuda"
 )
@@ -43,15 +42,4 @@ func (b *Builder) record(l launch) {
 		b.fail(errors.New("the stage uses CUDA, but the backend is cpu"))
 	}
 	b.step.launches = append(b.step.launches, l)
-}
-
-// NewLaunch readies a kernel for a function given to Queue, as [Builder.Launch]
-// would. The camera's own buffers cannot be among its arguments.
-func NewLaunch(kernel cuda.Kernel, threads, block [2]int, args ...any) (*cuda.Launch, error) {
-	if min(threads[0], threads[1], block[0], block[1]) < 1 {
-		return nil, fmt.Errorf("%v threads in blocks of %v: each must be at least 1", threads, block)
-	}
-	packed, err := packArgs(args)
-	grid := [3]int{(threads[0]-1)/block[0] + 1, (threads[1]-1)/block[1] + 1, 1}
-	return cuda.NewLaunch(kernel, grid, [3]int{block[0], block[1], 1}, packed), err
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 
 	"go.uber.org/zap"
 
@@ -32,12 +31,6 @@ type Options struct {
 	// RequireZeroCopy refuses a stage that would move its data through the CPU.
 	RequireZeroCopy bool
 	Log             *zap.Logger
-}
-
-// Timing is how long one part of the last frame took.
-type Timing struct {
-	Name string
-	Time time.Duration
 }
 
 // Program is one camera's stages, built. One goroutine at a time uses it.
@@ -156,19 +149,6 @@ func (p *Program) Run(slot int, r *Readback, pixels *Pixels) error {
 		return p.gpu.Do(func() error { return p.runOnGPU(slot, r, pixels) })
 	}
 	return p.runOnCPU(slot, r, pixels)
-}
-
-// Timings returns the last frame's times, if it was timed. They are valid until the next
-// Run. It is apart from Run so that reading the events does not delay the results.
-func (p *Program) Timings() ([]Timing, error) {
-	if p.gpu == nil {
-		return p.timings, nil
-	}
-	if !p.replay.timed {
-		return nil, nil
-	}
-	err := p.gpu.Do(p.readEvents)
-	return p.timings, err
 }
 
 // Close frees the program.
