@@ -94,13 +94,3 @@ func (f *follower) counts() ([]vision.ZoneCount, []vision.LineCount) {
 	defer f.mu.Unlock()
 	return slices.Clone(f.watcher.Zones), slices.Clone(f.watcher.Lines)
 }
-
-// seconds is the frame's time by the source's own clock, which for a file has
-// nothing to do with how fast it is read.
-func (r *Result) seconds() float64 {
-	const assumedFPS = 30
-	if r.Live {
-		return float64(r.CaptureNanos) / 1e9
-	}
-	return float64(r.Sequence) / cmp.Or(r.FPS, assumedFPS)
-}

@@ -94,12 +94,6 @@ func (s *shelf) setClosed(closed bool) (err error) {
 	return err
 }
 
-// copiesCoded reports whether a shelf is for compressed frames, which are on the
-// host already.
-func (w *worker) copiesCoded(s *shelf) bool {
-	return s.view.Kind == Native && w.ring.Own != w.ring.Layout
-}
-
 func (p *picture) copyCoded(layout pixfmt.Layout, coded []byte) {
 	if p.frame.Buffers == nil {
 		p.frame = Frame{Layout: layout.Public(), Buffers: make([][]byte, 1)}
@@ -107,57 +101,4 @@ func (p *picture) copyCoded(layout pixfmt.Layout, coded []byte) {
 	p.frame.Buffers[0] = append(p.frame.Buffers[0][:0], coded...)
 	p.filled = true
 	p.filling.Done()
-}
-
-// furnish gives a picture its memory, when it is first used.
-func (w *worker) furnish(p *picture) (err error) {
-	s := p.home
-	if p.pixels != nil || w.copiesCoded(s) {
-		return nil
-	}
-	if s.readback == nil {
-		if s.readback, err = s.view.readback(w.program, w.backend); err != nil {
-			return err
-		}
-	}
-	if p.pixels, err = w.program.NewPixels(s.readback.Size(), s.view.Loans > 0); err != nil {
-		return err
-	}
-	layout, rest := s.readback.Layout, p.pixels.Bytes
-	if s.view.Kind != Native {
-		p.image = Image{Pix: rest, Width: layout.Width, Height: layout.Height, Stride: 3 * layout.Width}
-		return nil
-	}
-	p.frame.Layout = layout.Public()
-	for _, size := range s.readback.Sizes {
-		p.frame.Buffers, rest = append(p.frame.Buffers, rest[:size]), rest[size:]
-	}
-	return nil
-}
-
-// stockUp allocates the pictures that would otherwise be allocated within a
-// frame's time, or while a recording waits.
-func (w *worker) stockUp() (err error) {
-	if err := w.connect(); err != nil {
-		return err
-	}
-	var stock []*picture
-	for _, t := range w.taps {
-		view, count := t.queue.output.View, cap(t.credits)
-		if view.Loans > 0 {
-			count = minPictures // borrowers may never come
-		}
-		if t.early || (t.shelf != nil && view.Kind == Native) {
-			for range count {
-				stock = append(stock, t.shelf.take())
-			}
-		}
-	}
-	for _, p := range stock {
-		if err == nil {
-			err = w.furnish(p)
-		}
-		p.home.put(p)
-	}
-	return err
 }

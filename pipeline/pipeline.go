@@ -183,30 +183,6 @@ func (p *Pipeline) start(w *worker) {
 	}()
 }
 
-func (w *worker) running() bool {
-	select {
-	case <-w.done:
-		return false
-	default:
-		return true
-	}
-}
-
-// Stats returns the counters so far. Any goroutine may call it at any time.
-func (p *Pipeline) Stats() (stats Stats) {
-	for _, w := range *p.workers.Load() {
-		camera := w.meter.snapshot()
-		camera.GPU = w.camera.Capture.GPU
-		camera.Busy = max(w.frameWork.duration(), w.hostWork.duration())
-		camera.Zones, camera.Lines = w.follower.counts()
-		stats.Cameras = append(stats.Cameras, camera)
-	}
-	for _, q := range *p.queues.Load() {
-		stats.Outputs = append(stats.Outputs, q.stats())
-	}
-	return stats
-}
-
 // Close frees the cameras and the GPUs. Run must have returned.
 func (p *Pipeline) Close() error {
 	p.mu.Lock()

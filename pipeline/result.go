@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/zerocam/zerocam/dmabuf"
@@ -70,4 +71,14 @@ type Latency struct {
 type StageTime struct {
 	Name string
 	Time time.Duration
+}
+
+// seconds is the frame's time by the source's own clock, which for a file has
+// nothing to do with how fast it is read.
+func (r *Result) seconds() float64 {
+	const assumedFPS = 30
+	if r.Live {
+		return float64(r.CaptureNanos) / 1e9
+	}
+	return float64(r.Sequence) / cmp.Or(r.FPS, assumedFPS)
 }

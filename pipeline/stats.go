@@ -76,3 +76,18 @@ type OutputStats struct {
 	// Problem is what keeps the sink from working at present.
 	Problem error
 }
+
+// Stats returns the counters so far. Any goroutine may call it at any time.
+func (p *Pipeline) Stats() (stats Stats) {
+	for _, w := range *p.workers.Load() {
+		camera := w.meter.snapshot()
+		camera.GPU = w.camera.Capture.GPU
+		camera.Busy = max(w.frameWork.duration(), w.hostWork.duration())
+		camera.Zones, camera.Lines = w.follower.counts()
+		stats.Cameras = append(stats.Cameras, camera)
+	}
+	for _, q := range *p.queues.Load() {
+		stats.Outputs = append(stats.Outputs, q.stats())
+	}
+	return stats
+}

@@ -133,26 +133,3 @@ func (w *worker) takeCredit(t *tap, live bool) claim {
 	}
 	return claim{}
 }
-
-// claimPictures asks the early or the other sinks of images about the frame in
-// hand, and reserves a picture for each that gets one.
-func (w *worker) claimPictures(e *envelope, early bool) {
-	for i, t := range e.taps {
-		o := &t.queue.output
-		if t.shelf == nil || t.early != early || (o.OnDetection && len(e.result.Detections) == 0) || !o.Pixels(w.camera.Name, w.results) {
-			continue
-		}
-		if e.claims[i] = w.takeCredit(t, w.info.Live); e.claims[i].missed {
-			continue
-		}
-		if t.shelf.current == nil {
-			p := t.shelf.take()
-			p.filled = false
-			p.filling.Add(1)
-			p.holders.Store(1) // the camera's own hold
-			t.shelf.current = p
-		}
-		t.shelf.current.holders.Add(1)
-		e.claims[i].picture = t.shelf.current
-	}
-}
