@@ -75,6 +75,11 @@ func TestRefusals(t *testing.T) {
 				return g.Op("Add", x, g.Op("ReduceMax", g.Op("Range", 0.0, 1e8, 1.0)))
 			},
 			"too large": func(g *graph, x string) string { return g.Op("Tile", x, []int{1, 999, 999, 999}) },
+			"two axes of pixels": func(g *graph, x string) string {
+				return g.Op("GlobalAveragePool", g.Op("Reshape", x, []int{1, 6, 9, 2, 5}))
+			},
+			"negative pads":         func(g *graph, x string) string { return g.Op("Pad", x, []int{0, 0, -1, 0, 0, 0, 0, 0}) },
+			"cannot have the shape": func(g *graph, x string) string { return g.Op("Reshape", x, []int{-1, -1}) },
 		} {
 			g := onnxtest.New(17)
 			g.Output(build(g, g.Input("x", operatorInput...)))

@@ -71,6 +71,7 @@ func (n *node) pad() value {
 		axes = span(len(v.Shape))
 	}
 	require(len(pads) == 2*len(axes), "its pads do not fit the shape %v", v.Shape)
+	require(!slices.ContainsFunc(pads, func(size int) bool { return size < 0 }), "it cannot crop by negative pads")
 	filler := n.scalar(n.number(2, float64(n.Float("value", 0))))
 	padded := v.View
 	for i, axis := range axes {

@@ -13,7 +13,7 @@ func init() {
 	one("ReduceMax", func(n *node) value { return n.reduceAxes(Largest, false) })
 	one("ReduceSum", func(n *node) value { return n.reduceAxes(Sum, false) })
 	one("ReduceMean", func(n *node) value { return n.reduceAxes(Sum, true) })
-	one("GlobalAveragePool", func(n *node) value { return n.reduce(Sum, true, axesOf([]int{2, 3}, len(n.in(0).Shape)), true) })
+	one("GlobalAveragePool", (*node).globalAveragePool)
 	one("MatMul", (*node).matMul)
 	one("Gather", (*node).gatherSlices)
 	one("GatherElements", (*node).gatherElements)
@@ -39,6 +39,12 @@ func (n *node) reduceAxes(kind Kind, mean bool) value {
 		axes = span(rank)
 	}
 	return n.reduce(kind, mean, axes, n.Int("keepdims", 1) != 0)
+}
+
+func (n *node) globalAveragePool() value {
+	shape := n.in(0).Shape
+	require(len(shape) == 4, "it takes two axes of pixels, and not the shape %v", shape)
+	return n.reduce(Sum, true, []int{2, 3}, true)
 }
 
 func (n *node) reduce(kind Kind, mean bool, axes []int, keep bool) value {

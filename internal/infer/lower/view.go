@@ -17,7 +17,8 @@ type View struct {
 func count(shape []int) int {
 	n, empty := 1, false
 	for _, size := range shape {
-		require(size >= 0 && size <= maxElements/n, "a tensor of the shape %v is too large", shape)
+		require(size >= 0, "a tensor cannot have the shape %v", shape)
+		require(size <= maxElements/n, "a tensor of the shape %v is too large", shape)
 		n, empty = n*max(size, 1), empty || size == 0
 	}
 	if empty {
