@@ -92,8 +92,8 @@ func (o *AprilTagOptions) override(w *tags.Wanted) error {
 		w.MaxHamming = *o.MaxHamming
 	}
 	if o.MinMargin != nil {
-		if !(*o.MinMargin >= 0 && *o.MinMargin <= 255) {
-			return wrongOption("min_margin", "min_margin is %v, outside 0 to 255", *o.MinMargin)
+		if err := checkRange("min_margin", *o.MinMargin, 255); err != nil {
+			return err
 		}
 		w.MinMargin = float32(*o.MinMargin)
 	}

@@ -2,15 +2,14 @@ package kernels
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"math"
+	"slices"
 
 	"github.com/zerocam/zerocam/internal/fault"
 	"github.com/zerocam/zerocam/internal/imagefile"
+	"github.com/zerocam/zerocam/internal/lens/optics"
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/kernels/internal/motion"
-	"github.com/zerocam/zerocam/kernels/internal/sampler"
 )
 
 // MotionOptions configures [Motion]. A zero field takes its default. Lengths
@@ -49,11 +48,10 @@ const maxWorkingSide = 4096
 // Motion returns the stage "motion", which reports a box around each thing that
 // moves against the background. It reads its mask at once.
 func Motion(options MotionOptions) (Stage, error) {
-	err := options.check()
-	mask := motion.Mask{Polygons: options.Ignore}
-	if err == nil && options.Mask != "" {
-		mask.Image, err = imagefile.Load(options.Mask)
+	if err := options.check(); err != nil {
+		return Stage{}, fault.Input(err)
 	}
+	mask, err := options.loadMask()
 	if err != nil {
 		return Stage{}, fault.Input(err)
 	}
@@ -74,25 +72,37 @@ func Motion(options MotionOptions) (Stage, error) {
 	}}), nil
 }
 
-func (o MotionOptions) check() (err error) {
-	within := func(name string, value, limit float64) {
-		if !(value >= 0 && value <= limit) {
-			err = errors.Join(err, fmt.Errorf("%s is %v, outside 0 to %v", name, value, limit))
-		}
-	}
-	within("the working width", float64(o.Width), maxWorkingSide)
-	within("the working height", float64(o.Height), maxWorkingSide)
-	within("the threshold", float64(o.Threshold), math.MaxUint8)
-	within("the minimum area", float64(o.MinArea), math.MaxInt32)
-	within("the learning rate", o.LearningRate, 1)
-	within("the number of frames to settle", float64(o.SettleFrames), math.MaxUint16)
-	within("the share for a change of light", o.LightChange, 1)
+func (o MotionOptions) check() error {
+	return cmp.Or(
+		checkRange("width", o.Width, maxWorkingSide),
+		checkRange("height", o.Height, maxWorkingSide),
+		checkRange("threshold", o.Threshold, math.MaxUint8),
+		checkRange("min_area", o.MinArea, math.MaxInt32),
+		checkRange("learning_rate", o.LearningRate, 1),
+		checkRange("settle_frames", o.SettleFrames, math.MaxUint16),
+		checkRange("light_change", o.LightChange, 1),
+	)
+}
+
+// loadMask reads the image, and copies the polygons, which the caller could change later.
+func (o MotionOptions) loadMask() (mask motion.Mask, err error) {
 	for i, polygon := range o.Ignore {
 		if len(polygon) < 3 {
-			err = errors.Join(err, fmt.Errorf("ignored polygon %d has %d points, and needs 3 or more", i, len(polygon)))
+			return mask, wrongOption("ignore", "ignored polygon %d has %d points, and needs 3 or more", i, len(polygon))
+		}
+		for _, point := range polygon {
+			if !optics.AllFinite(point[:]) {
+				return mask, wrongOption("ignore", "ignored polygon %d has the point %v, which is not finite", i, point)
+			}
+		}
+		mask.Polygons = append(mask.Polygons, slices.Clone(polygon))
+	}
+	if o.Mask != "" {
+		if mask.Image, err = imagefile.Load(o.Mask); err != nil {
+			return mask, optionError{"mask", err}
 		}
 	}
-	return err
+	return mask, nil
 }
 
 // workingSize is never larger than the input.
@@ -102,6 +112,6 @@ func (o MotionOptions) workingSize(inWidth, inHeight int) (width, height int) {
 		divisor := (max(inWidth, inHeight)-1)/defaultSide + 1
 		return max(inWidth/divisor, 1), max(inHeight/divisor, 1)
 	}
-	width, height = sampler.FitSize(o.Width, o.Height, inWidth, inHeight)
+	width, height = fitSize(o.Width, o.Height, inWidth, inHeight)
 	return min(width, inWidth, maxWorkingSide), min(height, inHeight, maxWorkingSide)
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/zerocam/zerocam/internal/infer/layout"
 	"github.com/zerocam/zerocam/internal/onnx"
 	"github.com/zerocam/zerocam/kernels/internal/objects"
-	"github.com/zerocam/zerocam/kernels/internal/sampler"
 )
 
 const (
@@ -124,7 +123,7 @@ func (in *modelInput) checkScaling(model *onnx.Model, key string, values []float
 func (in *modelInput) sizeFor(region image.Point) image.Point {
 	size := objects.Within(region, in.bounds)
 	if in.size != (image.Point{}) {
-		size.X, size.Y = sampler.FitSize(in.size.X, in.size.Y, region.X, region.Y)
+		size.X, size.Y = fitSize(in.size.X, in.size.Y, region.X, region.Y)
 	}
 	return image.Pt(cmp.Or(in.size.X, in.roundUp(size.X)), cmp.Or(in.size.Y, in.roundUp(size.Y)))
 }

@@ -2,7 +2,6 @@ package kernels
 
 import (
 	"cmp"
-	"fmt"
 	"image"
 	"math"
 	"slices"
@@ -71,25 +70,7 @@ const (
 	usualDetections = 300
 )
 
-// optionError tells the config which key to point at.
-type optionError struct {
-	key string
-	error
-}
-
-func (e optionError) Key() string   { return e.key }
-func (e optionError) Unwrap() error { return e.error }
-
-func wrongOption(key, format string, args ...any) error {
-	return optionError{key, fmt.Errorf(format, args...)}
-}
-
 func (o *ObjectsOptions) check() (err error) {
-	within := func(key string, value, limit float64) {
-		if !(value >= 0 && value <= limit) {
-			err = cmp.Or(err, wrongOption(key, "%s is %v, outside 0 to %v", key, value, limit))
-		}
-	}
 	oneOf := func(key, word string, words ...string) {
 		if word != "" && !slices.Contains(words, word) {
 			err = cmp.Or(err, wrongOption(key, "unknown %s %.40q; %s", key, word, suggest.Advice(strings.ToLower(word), words)))
@@ -98,14 +79,16 @@ func (o *ObjectsOptions) check() (err error) {
 	if o.Model == "" {
 		return wrongOption("model", "name the ONNX file of a model")
 	}
-	within("score", o.Score, 1)
-	within("iou", o.IoU, 1)
-	within("max_detections", float64(o.MaxDetections), mostDetections)
-	within("every", float64(o.Every), math.MaxInt32)
-	within("width", float64(o.Width), maxModelSide)
-	within("height", float64(o.Height), maxModelSide)
-	within("pad", float64(*cmp.Or(o.Pad, new(0))), math.MaxUint8)
-	within("threads", float64(o.Threads), 256)
+	err = cmp.Or(
+		checkRange("score", o.Score, 1),
+		checkRange("iou", o.IoU, 1),
+		checkRange("max_detections", o.MaxDetections, mostDetections),
+		checkRange("every", o.Every, math.MaxInt32),
+		checkRange("width", o.Width, maxModelSide),
+		checkRange("height", o.Height, maxModelSide),
+		checkRange("pad", *cmp.Or(o.Pad, new(0)), math.MaxUint8),
+		checkRange("threads", o.Threads, 256),
+	)
 	if layout.Named(o.Layout) == nil {
 		oneOf("layout", o.Layout, append(layout.Names(), auto)...)
 	}

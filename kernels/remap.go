@@ -10,7 +10,6 @@ import (
 	"github.com/zerocam/zerocam/internal/pixfmt"
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/kernels/internal/remap"
-	"github.com/zerocam/zerocam/kernels/internal/sampler"
 	"github.com/zerocam/zerocam/vision"
 )
 
@@ -52,7 +51,7 @@ func (r *remapStage) leaves(in program.Geometry) (program.Geometry, error) {
 func (r *remapStage) plan(in pixfmt.Layout, known *vision.Intrinsics) (pixfmt.Layout, *lens.Plan, error) {
 	src := calib.Size{Width: in.Width, Height: in.Height}
 	dst := r.geometry.NaturalSize(src)
-	dst.Width, dst.Height = sampler.FitSize(r.width, r.height, dst.Width, dst.Height)
+	dst.Width, dst.Height = fitSize(r.width, r.height, dst.Width, dst.Height)
 	plan, err := r.geometry.Plan(src, dst, (*lens.Intrinsics)(known))
 	if err != nil {
 		return pixfmt.Layout{}, nil, err

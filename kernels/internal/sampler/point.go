@@ -69,17 +69,3 @@ func (s span) coordinates(size int, nearest bool) []int32 {
 func constant(b *program.Builder, axis []int32) *program.Buffer {
 	return b.Constant(4*len(axis), func(data []byte) { copy(ffi.View[int32](data), axis) })
 }
-
-// FitSize completes a size of which one side or both may be 0, keeping the
-// aspect ratio of fullWidth to fullHeight.
-func FitSize(width, height, fullWidth, fullHeight int) (int, int) {
-	switch {
-	case width == 0 && height == 0:
-		return fullWidth, fullHeight
-	case width == 0:
-		return max((height*fullWidth+fullHeight/2)/fullHeight, 1), height
-	case height == 0:
-		return width, max((width*fullHeight+fullWidth/2)/fullWidth, 1)
-	}
-	return width, height
-}
