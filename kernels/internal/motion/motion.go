@@ -7,11 +7,11 @@ import (
 	_ "embed"
 	"math"
 	"slices"
-	"unsafe"
 
 	"github.com/zerocam/zerocam/internal/ffi"
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/kernels/internal/sampler"
+	"github.com/zerocam/zerocam/kernels/internal/typed"
 	"github.com/zerocam/zerocam/vision"
 )
 
@@ -110,14 +110,14 @@ func allocate(b *program.Builder, s Settings) *params {
 	columns, rows := source.LumaAxes(b, s.Width, s.Height)
 	return &params{
 		source: source, columns: columns, rows: rows,
-		pixels: b.Alloc(area * int(unsafe.Sizeof(pixel{}))),
-		scene:  b.Alloc(int(unsafe.Sizeof(scene{}))),
+		pixels: typed.Alloc[pixel](b, area),
+		scene:  typed.Alloc[scene](b, 1),
 		watched: b.Constant(plane, func(data []byte) {
 			s.Mask.draw(ffi.View[uint32](data), s.Width, s.Height, in.Width, in.Height)
 		}),
 		differs: b.Alloc(plane), changed: b.Alloc(plane), moving: b.Alloc(plane), ghost: b.Alloc(plane),
-		blobs: b.Alloc(words * s.Height * blobsPerWord * int(unsafe.Sizeof(blob{}))),
-		boxes: b.Shared(maxBoxes * int(unsafe.Sizeof(box{}))),
+		blobs: typed.Alloc[blob](b, words*s.Height*blobsPerWord),
+		boxes: typed.Shared[box](b, maxBoxes),
 
 		width: int32(s.Width), height: int32(s.Height), words: int32(words),
 		threshold:  int32(s.Threshold),

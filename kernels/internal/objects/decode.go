@@ -6,6 +6,7 @@ import (
 	"github.com/zerocam/zerocam/internal/infer"
 	"github.com/zerocam/zerocam/internal/infer/layout"
 	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/kernels/internal/typed"
 )
 
 // The structs below mirror those of decode.cuh.
@@ -29,8 +30,6 @@ type candidate struct {
 	score                    float32
 	class, row, _            int32
 }
-
-const candidateSize = 32
 
 type decode struct {
 	levels [layout.MaxLevels]level
@@ -64,7 +63,7 @@ func recordDecode(b *program.Builder, outputs []infer.Tensor, head *layout.Head,
 		}
 		total, longest = total+l.Rows, max(longest, l.Rows)
 	}
-	d.candidates, d.count = b.Alloc(total*candidateSize), b.Alloc(4)
+	d.candidates, d.count = typed.Alloc[candidate](b, total), b.Alloc(4)
 	if len(choice.Classes) > 0 {
 		d.wantedCount = int32(slices.Max(choice.Classes) + 1)
 		d.wanted = b.Constant(int(d.wantedCount), func(wanted []byte) {

@@ -3,6 +3,7 @@ package objects
 import (
 	"github.com/zerocam/zerocam/internal/ffi"
 	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/kernels/internal/typed"
 )
 
 // suppress mirrors Suppress in suppress.cuh. The winners are the best first, and
@@ -15,7 +16,7 @@ type suppress struct {
 
 func recordSuppress(b *program.Builder, d *decode, choice Choice) *suppress {
 	s := &suppress{
-		candidates: d.candidates, count: d.count, winners: b.Shared((choice.Limit + 1) * candidateSize),
+		candidates: d.candidates, count: d.count, winners: typed.Shared[candidate](b, choice.Limit+1),
 		limit: int32(choice.Limit), iou: float32(choice.IoU),
 	}
 	if choice.IoU >= 1 {

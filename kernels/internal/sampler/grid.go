@@ -4,6 +4,7 @@ import (
 	"image"
 
 	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/kernels/internal/typed"
 )
 
 // Grid holds the place in a frame of each pixel of an output: in table, or for a
@@ -23,8 +24,8 @@ func NewGrid(b *program.Builder, origin *program.Origin, whole image.Point, part
 	defer func() { b.Reads(origin.Image, reach.rows, 3) }()
 	if origin.Map == nil {
 		rows := scaledSpan(part.Min.Y, part.Max.Y, size.Y, frame.Height, whole.Y).coordinates(frame.Height, origin.Nearest)
-		g.columns = constant(b, scaledSpan(part.Min.X, part.Max.X, size.X, frame.Width, whole.X).coordinates(frame.Width, origin.Nearest))
-		g.rows = constant(b, rows)
+		g.columns = typed.Copy(b, scaledSpan(part.Min.X, part.Max.X, size.X, frame.Width, whole.X).coordinates(frame.Width, origin.Nearest))
+		g.rows = typed.Copy(b, rows)
 		for y, row := range rows {
 			reach.add(y, row)
 		}

@@ -10,11 +10,11 @@ import (
 
 	"github.com/zerocam/zerocam/internal/ffi"
 	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/kernels/internal/typed"
 )
 
 const (
 	stretchLength = 32
-	stretchBytes  = 8 + stretchLength
 	// listed is the shift of a stretch that is too uneven to pack. Its first is then
 	// its index among the exceptions.
 	listed = -1
@@ -73,7 +73,7 @@ func (g *Grid) packStretches(b *program.Builder, newFill func() func(row []Point
 		exceptions = append(exceptions, values)
 		return stretch{first: int32(len(exceptions) - 1), shift: listed}
 	}
-	g.table = b.Constant(across*height*stretchBytes, func(data []byte) {
+	g.table = typed.Constant(b, across*height, func(table []stretch) {
 		var threads sync.WaitGroup
 		var taken atomic.Int64
 		for range min(runtime.GOMAXPROCS(0), height) {
@@ -81,13 +81,13 @@ func (g *Grid) packStretches(b *program.Builder, newFill func() func(row []Point
 				fill, row := newFill(), make([]Point, g.Width)
 				for y := int(taken.Add(1)) - 1; y < height; y = int(taken.Add(1)) - 1 {
 					fill(row, y)
-					packRow(ffi.View[stretch](data)[y*across:], row, list)
+					packRow(table[y*across:], row, list)
 				}
 			})
 		}
 		threads.Wait()
 	})
-	g.exceptions = b.Constant(4*stretchLength*len(exceptions), func(data []byte) { copy(ffi.View[coordinates](data), exceptions) })
+	g.exceptions = typed.Copy(b, exceptions)
 }
 
 func packRow(table []stretch, row []Point, list func(coordinates) stretch) {

@@ -3,8 +3,8 @@ package sampler
 import (
 	"math"
 
-	"github.com/zerocam/zerocam/internal/ffi"
 	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/kernels/internal/typed"
 )
 
 // Point is a position in a frame, in 1/256 of a pixel.
@@ -38,7 +38,7 @@ func (f *Frame) LumaAxes(b *program.Builder, width, height int) (columns, rows *
 		channels = 1
 	}
 	b.Reads(b.Input(), reach.rows, channels)
-	return constant(b, across), constant(b, down)
+	return typed.Copy(b, across), typed.Copy(b, down)
 }
 
 // span is a stretch of a side, measured from its outer edge, that count pixels cover.
@@ -64,8 +64,4 @@ func (s span) coordinates(size int, nearest bool) []int32 {
 		axis[i] = Coordinate(min(v, float64(size-1)), size, false)
 	}
 	return axis
-}
-
-func constant(b *program.Builder, axis []int32) *program.Buffer {
-	return b.Constant(4*len(axis), func(data []byte) { copy(ffi.View[int32](data), axis) })
 }

@@ -2,10 +2,9 @@ package sampler
 
 import (
 	"math"
-	"unsafe"
 
-	"github.com/zerocam/zerocam/internal/ffi"
 	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/kernels/internal/typed"
 )
 
 // quad holds the points of four neighbours in half their bytes: a table would
@@ -39,8 +38,8 @@ func newQuad(points [4]Point) (q quad, fits bool) {
 func (g *Grid) packQuads(b *program.Builder, fill func(row []Point, y int)) {
 	width, across := int(g.Width), (int(g.Width)+3)/4
 	exceptions := make([]Point, 1)
-	g.table = b.Constant(across*int(g.Height)*int(unsafe.Sizeof(quad{})), func(data []byte) {
-		table, row := ffi.View[quad](data), make([]Point, 4*across)
+	g.table = typed.Constant(b, across*int(g.Height), func(table []quad) {
+		row := make([]Point, 4*across)
 		for y := range int(g.Height) {
 			fill(row[:width], y)
 			for x := width; x < len(row); x++ {
@@ -55,5 +54,5 @@ func (g *Grid) packQuads(b *program.Builder, fill func(row []Point, y int)) {
 			}
 		}
 	})
-	g.exceptions = b.Constant(8*len(exceptions), func(data []byte) { copy(ffi.View[Point](data), exceptions) })
+	g.exceptions = typed.Copy(b, exceptions)
 }

@@ -2,11 +2,10 @@ package tags
 
 import (
 	"math"
-	"unsafe"
 
-	"github.com/zerocam/zerocam/internal/ffi"
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/tagfamily"
+	"github.com/zerocam/zerocam/kernels/internal/typed"
 )
 
 // Wanted is a family, and how good a reading of it must be.
@@ -70,6 +69,6 @@ func (p *params) describe(b *program.Builder, wanted []Wanted) {
 		p.colours, narrowest = p.colours|1<<f.inside, min(narrowest, w.Width)
 	}
 	p.familyCount, p.minArea = int32(len(families)), float32(narrowest*narrowest)
-	p.families = b.Constant(len(families)*int(unsafe.Sizeof(family{})), func(data []byte) { copy(ffi.View[family](data), families) })
-	p.codes = b.Constant(8*len(codes), func(data []byte) { copy(ffi.View[uint64](data), codes) })
+	p.families = typed.Copy(b, families)
+	p.codes = typed.Copy(b, codes)
 }

@@ -2,10 +2,10 @@ package tags
 
 import (
 	_ "embed"
-	"unsafe"
 
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/kernels/internal/sampler"
+	"github.com/zerocam/zerocam/kernels/internal/typed"
 )
 
 // With no fused multiply-add, the floats are those of the CPU twin on amd64.
@@ -30,7 +30,7 @@ func (p *params) launch(b *program.Builder, source sampler.Frame) {
 	area := width * height
 	p.work = gpuBuffers{
 		cells: b.Alloc(2 * area), parents: b.Alloc(4 * area), cursors: b.Alloc(4 * area), sides: b.Alloc(area),
-		outlines: b.Alloc((2*area/minPoints + 1) * int(unsafe.Sizeof(outline{}))), points: b.Alloc(2 * area * int(unsafe.Sizeof(point{}))),
+		outlines: typed.Alloc[outline](b, 2*area/minPoints+1), points: typed.Alloc[point](b, 2*area),
 		totals: b.Alloc(3 * 4),
 	}
 	pixels, patch, small := [2]int{width, height}, [2]int{patchWidth, patchHeight}, [2]int{32, 4}

@@ -12,11 +12,11 @@ package tags
 
 import (
 	"slices"
-	"unsafe"
 
 	"github.com/zerocam/zerocam/internal/ffi"
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/kernels/internal/sampler"
+	"github.com/zerocam/zerocam/kernels/internal/typed"
 )
 
 // Settings holds the stage's options, valid and with defaults filled in.
@@ -87,7 +87,7 @@ func Build(b *program.Builder, s Settings) (take func() (found []Tag, overflow b
 	p := &params{
 		lumaWidth: int32(in.Width), lumaHeight: int32(in.Height), decimate: int32(s.Decimate),
 		width: int32(divideUp(in.Width, s.Decimate)), height: int32(divideUp(in.Height, s.Decimate)),
-		luma: b.Alloc(in.Width * in.Height), readings: b.Shared((MostReadings + 1) * int(unsafe.Sizeof(reading{}))),
+		luma: b.Alloc(in.Width * in.Height), readings: typed.Shared[reading](b, MostReadings+1),
 	}
 	p.extremes = b.Alloc(2 * divideUp(int(p.width), tileSide) * divideUp(int(p.height), tileSide))
 	p.maxPoints = min(3*(p.width+p.height), mostPoints)
