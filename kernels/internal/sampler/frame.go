@@ -73,19 +73,27 @@ func fixed(a, b, c float64) (weights [3]int32) {
 // Raw reports whether the frame is a raw sensor's.
 func (f *Frame) Raw() bool { return f.raw.IsSet() }
 
+// lumaChannels returns how many of the first channels have a part in the luma.
+func (f *Frame) lumaChannels() int {
+	if f.toLuma[1] == 0 {
+		return 1
+	}
+	return 3
+}
+
 // Entry returns the name of the variant of a kernel that reads this frame fastest.
 func (f *Frame) Entry(kernel string) string {
 	switch {
 	case f.Raw():
 		return kernel + "_raw"
-	case f.Packed422():
+	case f.packed422():
 		return kernel + "_packed422"
 	}
 	return kernel + "_any"
 }
 
-// Packed422 reports whether each pair of pixels is one aligned 32-bit word.
-func (f *Frame) Packed422() bool {
+// packed422 reports whether each pair of pixels is one aligned 32-bit word.
+func (f *Frame) packed422() bool {
 	y, u, v := f.channels[0], f.channels[1], f.channels[2]
 	return y.step == 2 && u.step == 4 && u.xShift == 1 && y.stride%4 == 0 && max(y.offset, u.offset, v.offset) < 4
 }

@@ -30,14 +30,11 @@ func Coordinate(v float64, size int, nearest bool) int32 {
 func (f *Frame) LumaAxes(b *program.Builder, width, height int) (columns, rows *program.Buffer) {
 	across := span{length: float64(f.width), count: width}.coordinates(int(f.width), false)
 	down := span{length: float64(f.height), count: height}.coordinates(int(f.height), false)
-	reach, channels := newReach(int(f.height), height), 3
+	reach := newReach(int(f.height), height)
 	for y, row := range down {
 		reach.add(y, row)
 	}
-	if f.toLuma[1] == 0 {
-		channels = 1
-	}
-	b.Reads(b.Input(), reach.rows, channels)
+	b.Reads(b.Input(), reach.rows, f.lumaChannels())
 	return typed.Copy(b, across), typed.Copy(b, down)
 }
 

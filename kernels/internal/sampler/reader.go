@@ -29,11 +29,7 @@ func NewReader(frame Frame, grid Grid) *Reader {
 	if r.rgb != nil {
 		r.rgb.near = newNearPlan(&frame, r.rgb.planes)
 	}
-	lumaChannels := 3
-	if frame.toLuma[1] == 0 {
-		lumaChannels = 1
-	}
-	r.luma = newVectorPlan(&frame, lumaChannels, [3][3]int32{frame.toLuma})
+	r.luma = newVectorPlan(&frame, frame.lumaChannels(), [3][3]int32{frame.toLuma})
 	return r
 }
 

@@ -10,7 +10,7 @@ func (f *Frame) rgbRun(dst []byte, xs, ys []int32) {
 		}
 		return
 	}
-	if f.Packed422() {
+	if f.packed422() {
 		f.rgbPacked422(dst, xs, ys)
 		return
 	}

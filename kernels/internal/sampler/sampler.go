@@ -1,7 +1,7 @@
 package sampler
 
 // corners holds the four pixels around a point and their weights. Those outside
-// the frame are black: they get no weight, and are read at the nearest place inside.
+// the frame are black: they get no weight, and are read at some place inside.
 type corners struct {
 	x0, x1, y0, y1           int32
 	left, right, top, bottom int32
@@ -54,7 +54,7 @@ func (f *Frame) lumaAt(p Point) byte {
 	}
 	var k corners
 	f.locate(&k, p)
-	if f.toLuma[1] == 0 {
+	if f.lumaChannels() == 1 {
 		return weigh(&f.toLuma, f.channels[0].blend(&k), 0, 0)
 	}
 	return weigh(&f.toLuma, f.channels[0].blend(&k), f.channels[1].blend(&k), f.channels[2].blend(&k))
