@@ -92,8 +92,7 @@ func parse(data []byte, path string) (*Model, error) {
 		return nil, err
 	}
 	var d decoder
-	m := &Model{Path: path, Producer: d.text(data, schema.ModelProducer), serialised: data}
-	m.Metadata = d.entries(data, schema.ModelMetadata)
+	m := &Model{Metadata: d.entries(data, schema.ModelMetadata), serialised: data}
 	for f := range d.all(data, schema.ModelOpset) {
 		if domain(d.text(f.bytes, schema.OpsetDomain)) == "" {
 			m.Opset = int(d.last(f.bytes, schema.OpsetVersion).value)

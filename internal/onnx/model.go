@@ -5,11 +5,9 @@ import "cmp"
 
 // Model is a model file's content. It is read-only, so cameras can share it.
 type Model struct {
-	Path string
 	// Digest tells models apart by their content, external weights included.
 	Digest   [32]byte
 	Opset    int // of the standard operators
-	Producer string
 	Metadata map[string]string
 
 	// Inputs leaves out those that are constants too.
