@@ -8,7 +8,8 @@ import (
 	"github.com/zerocam/zerocam/internal/ffi"
 )
 
-// Binding ties a session that has one input to the memory of one user.
+// Binding ties a session that has one input to the memory of one user, who closes
+// it before the session. One goroutine at a time uses it.
 type Binding struct {
 	session *Session
 	handle  uintptr

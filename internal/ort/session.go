@@ -11,7 +11,7 @@ import (
 )
 
 // Session is a model that is ready to run. Several goroutines may run it at once,
-// each through its own [Binding].
+// each through its own [Binding]. Whoever opened it closes it.
 type Session struct {
 	// Inputs and Outputs have the shapes that the library could infer. One whose
 	// rank is open looks like a scalar.

@@ -5,7 +5,7 @@ import "math"
 // Function is arithmetic on a running value x, and perhaps an operand y.
 type Function int32
 
-// The functions. map.cuh in the engine lists the same.
+// The functions. function.cuh in the engine lists the same.
 const (
 	Add Function = iota
 	Subtract

@@ -34,11 +34,11 @@ func evidence(f *tagfamily.Family, hamming int) float64 {
 	return float64(len(f.Cells)) - math.Log2(4*float64(len(f.Codes))*near)
 }
 
-// These are as in decode.cuh. A grid has room for cells that lie up to gridRim - 1
-// outside the square.
+// These are as in tags.cuh and decode.cuh. A grid has room for cells that lie up to
+// gridRim - 1 outside the square.
 const mostBits, widestSquare, gridRim, gridSide = 64, 10, 3, widestSquare + 2*gridRim
 
-// family mirrors Family in decode.cuh.
+// family mirrors Family in tags.cuh.
 type family struct {
 	width, bits, inside             int32 // the last is the square's colour
 	firstCode, codeCount, maxErrors int32

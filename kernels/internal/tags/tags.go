@@ -50,8 +50,10 @@ const (
 	tileSide    = 4
 	minContrast = 5
 	minPoints   = 16
-	mostPoints  = 50_000
 )
+
+// mostPoints bounds an outline, so that the products of its moments fit 64 bits.
+const mostPoints = 50_000
 
 // params mirrors Tags in tags.cuh. The search is at the decimated size.
 type params struct {
