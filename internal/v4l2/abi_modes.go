@@ -26,6 +26,9 @@ const (
 	inputCapStd     = 0x4
 	std525Lines     = 0xf900
 
+	timingsReduced        = 0x004
+	timingsDetectsReduced = 0x200
+
 	eventSourceChange = 5
 )
 

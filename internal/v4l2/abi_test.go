@@ -102,6 +102,9 @@ var cConstants = map[string]uint64{
 	"V4L2_IN_CAP_STD":            inputCapStd,
 	"V4L2_STD_525_60":            std525Lines,
 	"V4L2_EVENT_SOURCE_CHANGE":   eventSourceChange,
+
+	"V4L2_DV_FL_REDUCED_FPS":            timingsReduced,
+	"V4L2_DV_FL_CAN_DETECT_REDUCED_FPS": timingsDetectsReduced,
 }
 
 func TestABI(t *testing.T) {

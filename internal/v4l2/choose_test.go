@@ -145,6 +145,14 @@ func TestHDMIFollowsItsSignal(t *testing.T) {
 	}
 }
 
+func TestHDMIRatesMayBeReduced(t *testing.T) {
+	for flags, fps := range map[uint32]string{timingsReduced | timingsDetectsReduced: "59.94", timingsReduced: "60", timingsDetectsReduced: "60"} {
+		f, signal := newFake(), hdmi720
+		signal.flags, f.source.timings, f.fail[vidiocGetParm] = flags, &signal, unix.ENOTTY
+		wantMode(t, f.open(t), device.Request{}, "YUYV 1280x720 "+fps)
+	}
+}
+
 func TestSignalChanges(t *testing.T) {
 	f, signal := newFake(), hdmi720
 	f.source.timings, f.source.changed = &signal, true // a change that is over and done

@@ -105,7 +105,12 @@ func (t timings) rate() float64 {
 	if pixels == 0 {
 		return 0
 	}
-	return float64(uint64(t.pixelClock[1])<<32|uint64(t.pixelClock[0])) / pixels
+	hertz := float64(uint64(t.pixelClock[1])<<32 | uint64(t.pixelClock[0]))
+	// A receiver that can tell 59.94 from 60 gives the nominal clock for both.
+	if t.flags&timingsDetectsReduced != 0 && t.flags&timingsReduced != 0 {
+		hertz /= 1.001
+	}
+	return roundRate(hertz / pixels)
 }
 
 // watchSource readies checkSource for a stream that is about to start. Changes

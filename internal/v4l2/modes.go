@@ -121,8 +121,10 @@ func (f fraction) rate() float64 {
 	if f.numerator == 0 {
 		return 0
 	}
-	return math.Round(rateScale*float64(f.denominator)/float64(f.numerator)) / rateScale
+	return roundRate(float64(f.denominator) / float64(f.numerator))
 }
+
+func roundRate(fps float64) float64 { return math.Round(fps*rateScale) / rateScale }
 
 // String gives the sizes and rates, as in "640x480 at 30, 15 fps".
 func (m Mode) String() string {
