@@ -97,6 +97,8 @@ func (f Format) String() string {
 
 func (f Format) code() string {
 	const bigEndianFlag = 1 << 31
-	f &^= bigEndianFlag
+	if f&bigEndianFlag != 0 {
+		return (f &^ bigEndianFlag).code() + "-BE"
+	}
 	return strings.TrimRight(string([]byte{byte(f), byte(f >> 8), byte(f >> 16), byte(f >> 24)}), " \x00")
 }

@@ -35,7 +35,7 @@ func TestUnknownFormats(t *testing.T) {
 		t.Errorf("Parse(H264) = %v", err)
 	}
 	const y16BigEndian Format = 0xa0363159
-	if Supported(y16BigEndian) || y16BigEndian.String() != "Y16" {
+	if Supported(y16BigEndian) || y16BigEndian.String() != "Y16-BE" {
 		t.Errorf("%q, supported: %v", y16BigEndian, Supported(y16BigEndian))
 	}
 }
