@@ -26,6 +26,10 @@ func Apply(given vision.Sensor, l *pixfmt.Layout) (mistakes []Mistake) {
 	o := options(given)
 	const raw = "Bayer formats and grey ones of over 8 bits"
 	isRaw, model := pixfmt.IsRaw(l.Format), pixfmt.ModelOf(l.Format)
+	if isRaw && o.BlackLevel != nil && l.Range == pixfmt.Limited {
+		// In a layout, a black of 0 stands for the range's own, so only its white is kept.
+		l.Sensor.White, l.Range = pixfmt.SamplesOf(*l).White, pixfmt.Full
+	}
 	for _, option := range []struct {
 		key         string
 		given, fits bool
