@@ -32,3 +32,13 @@ func TestWhatALibraryPrintsBecomesANote(t *testing.T) {
 		t.Errorf("got %+v", f)
 	}
 }
+
+func TestAFindingNamesNoHostAndNoSerial(t *testing.T) {
+	f := finding{Error: `bus:usb-1 fits 2 cameras: /dev/video0: "Webcam" with serial:8F 2A on bus:usb-1`}
+	f.readLog([]byte(`{"msg":"replaying a recording","recorded_host":"attic","recorded_camera":"door"}`))
+	var report strings.Builder
+	(&page{w: &report}).finding("cpu", f)
+	if text := report.String(); !strings.Contains(text, `"Webcam" on bus:usb-1`) || !strings.Contains(text, "(recorded_camera: door)") {
+		t.Errorf("the report is\n%s", text)
+	}
+}

@@ -5,12 +5,14 @@ import (
 	"io"
 	"maps"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/monitor"
+	"github.com/zerocam/zerocam/internal/v4l2"
 )
 
 // page lays the report out, and keeps the first error in writing it.
@@ -48,11 +50,14 @@ func (p *page) row(name, text string) {
 	}
 }
 
+// serialOfCamera is in the error that lists the cameras which fit a source.
+var serialOfCamera = regexp.MustCompile(" with " + v4l2.SerialPrefix + ".*( on " + v4l2.BusPrefix + ")")
+
 func (p *page) finding(asked dmabuf.Route, f finding) {
 	switch {
 	case f.Error != "":
 		cause := strings.TrimPrefix(strings.TrimPrefix(f.Error, "camera tried: "), fmt.Sprintf("route %s: ", asked))
-		p.row(string(asked), "FAILS: "+cause)
+		p.row(string(asked), "FAILS: "+serialOfCamera.ReplaceAllString(cause, "$1"))
 	case asked == dmabuf.Auto || asked == asConfigured:
 		p.row(string(asked), fmt.Sprintf("takes %s: %s", f.Route, f.figures()))
 	default:

@@ -128,6 +128,7 @@ func (f *finding) readLog(log []byte) {
 		case "passing over a route": // it has a trial of its own
 		default:
 			delete(entry, "route")
+			delete(entry, "recorded_host") // the report is meant to be posted
 			f.Notes = append(f.Notes, strings.TrimSuffix(message+" ("+fields(entry)+")", " ()"))
 		}
 	}
