@@ -72,6 +72,18 @@ func TestTheVersion1FixtureReplays(t *testing.T) {
 	}
 }
 
+func TestCompressedFramesAreNotCountedByTheFirstOnesLength(t *testing.T) {
+	layout, err := pixfmt.NewLayout(pixfmt.MJPEG, 8, 2)
+	testenv.Must(t, err)
+	data := recorded(t, recording.Header{}.WithLayout(layout), taken{})
+	data, err = recording.AppendFrameHeader(data, recording.Stamp{Sequence: 1}, [][]byte{{0}})
+	testenv.Must(t, err)
+	mode, err := open(t, Options{Source: save(t, "a.zrec", append(data, 0))}).Configure(device.Request{})
+	if err != nil || mode.Frames != 0 {
+		t.Errorf("%d frames are announced, with %v", mode.Frames, err)
+	}
+}
+
 func TestAReplayKeepsTheContract(t *testing.T) {
 	var frames []taken
 	for n := range int64(64) {

@@ -66,8 +66,10 @@ func (r *replayReader) open() (clip Clip, err error) {
 		return clip, err
 	}
 	r.frames.Rewind()
-	r.sizes, clip.FPS, clip.Frames = pixfmt.BufferSizes(clip.Layout), header.FPS, r.frames.Count(first)
-	r.coded = pixfmt.IsCoded(clip.Layout.Format)
+	r.sizes, r.coded, clip.FPS = pixfmt.BufferSizes(clip.Layout), pixfmt.IsCoded(clip.Layout.Format), header.FPS
+	if !r.coded { // or a shorter last frame would pass for one that was cut
+		clip.Frames = r.frames.Count(first)
+	}
 	r.file.log.Info("replaying a recording",
 		zap.String("recorded_host", header.Host), zap.String("recorded_camera", header.Camera), zap.Int("recorded_epoch", header.Epoch),
 		zap.Uint64("first_sequence", first.Sequence), zap.String("first_time", time.Unix(0, first.UnixNanos).UTC().Format(time.RFC3339Nano)))
