@@ -17,20 +17,23 @@ import (
 	"github.com/zerocam/zerocam/internal/framebuf"
 )
 
+// askable holds the routes that a Config may name.
+var askable = []dmabuf.Route{dmabuf.Auto, dmabuf.EGL, dmabuf.NVBuf, dmabuf.Mapped, dmabuf.Pinned, dmabuf.Copy, dmabuf.CPU}
+
+// allocates reports whether a route brings its own buffers.
+func allocates(r dmabuf.Route) bool { return r == dmabuf.Pinned || r == dmabuf.NVBuf }
+
 // routes lists the routes to try, in order.
 func (s settings) routes() ([]dmabuf.Route, error) {
 	if s.Memory != dmabuf.Auto {
 		if s.RequireZeroCopy && (s.Memory == dmabuf.Copy || s.Memory == dmabuf.CPU) {
 			return nil, fault.Inputf("zero copy is required, which rules out the route %s", s.Memory)
 		}
-		if s.Allocate != nil && s.Memory == dmabuf.NVBuf {
-			return nil, fault.Inputf("the route %s allocates its own buffers", s.Memory)
-		}
 		return []dmabuf.Route{s.Memory}, nil
 	}
 	routes, err := framebuf.Routes(s.GPU)
 	return slices.DeleteFunc(routes, func(r dmabuf.Route) bool {
-		return (r == dmabuf.Copy && s.RequireZeroCopy) || ((r == dmabuf.Pinned || r == dmabuf.NVBuf) && s.Allocate != nil)
+		return (r == dmabuf.Copy && s.RequireZeroCopy) || (allocates(r) && s.Allocate != nil)
 	}), err
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/device"
@@ -58,8 +59,10 @@ func (s settings) check() error {
 		return errors.New("loop and realtime are for files, not for a device")
 	case !s.v4l2 && len(s.Controls) > 0:
 		return errors.New("controls are for a device, not for a file or the demo")
-	case s.Allocate != nil && s.Memory == dmabuf.Pinned:
-		return errors.New("the route pinned allocates its own buffers")
+	case !slices.Contains(askable, s.Memory):
+		return fmt.Errorf("%q is no route to ask for; use one of %v", s.Memory, askable)
+	case s.Allocate != nil && allocates(s.Memory):
+		return fmt.Errorf("the route %s allocates its own buffers", s.Memory)
 	}
 	return pixfmt.CheckSize(cmp.Or(s.Width, 1), cmp.Or(s.Height, 1))
 }
