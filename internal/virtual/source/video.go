@@ -35,10 +35,6 @@ type videoReader struct {
 	layout pixfmt.Layout // of ffmpeg's frames
 	output []string      // ffmpeg's arguments
 
-	// These serve a request for a format that is not among ffmpegFormats.
-	converter *converter
-	scratch   [][]byte
-
 	// Of the process that Rewind started; cmd is nil once it is reaped.
 	cmd     *exec.Cmd
 	kill    context.CancelFunc
@@ -63,13 +59,13 @@ func configureVideo(f *file, request device.Request) (Reader, Clip, error) {
 	}
 	r := &videoReader{ffmpeg: program, layout: layout}
 	if ffmpegFormats[layout.Format] == "" {
-		request.Format, r.converter = goBetween(probe.stored().format, layout.Format), new(newConverter(layout))
+		request.Format = goBetween(probe.stored().format, layout.Format)
 		if r.layout, err = f.grant(request, probe.stored()); err != nil {
 			return nil, Clip{}, err
 		}
 	}
 	r.output = outputArguments(probe, r.layout)
-	return r, Clip{Layout: layout, FPS: probe.fps}, nil
+	return convert(r, r.layout, layout), Clip{Layout: layout, FPS: probe.fps}, nil
 }
 
 // goBetween returns a format for ffmpeg that loses nothing on the way.
@@ -119,9 +115,6 @@ func (r *videoReader) Rewind(ctx context.Context) (err error) {
 	r.Stop()
 	ctx, r.kill = context.WithCancel(ctx)
 	r.next, r.resized = 0, nil
-	if r.converter != nil && r.scratch == nil {
-		r.scratch = pixfmt.NewBuffers(r.layout)
-	}
 	r.log = &ffmpeg.Log{Each: func(line string) {
 		if r.resized == nil {
 			r.resized = sizeGuardLine.FindStringSubmatch(line)
@@ -141,17 +134,6 @@ func (r *videoReader) Rewind(ctx context.Context) (err error) {
 }
 
 func (r *videoReader) Read(buffers [][]byte) error {
-	if r.converter == nil {
-		return r.readPixels(buffers)
-	}
-	if err := r.readPixels(r.scratch); err != nil {
-		return err
-	}
-	r.converter.fromFrame(buffers, r.layout, r.scratch)
-	return nil
-}
-
-func (r *videoReader) readPixels(buffers [][]byte) error {
 	for i, buffer := range buffers {
 		if n, err := io.ReadFull(r.frames, buffer); err != nil {
 			return r.finish(err, i > 0 || n > 0)

@@ -20,10 +20,6 @@ type y4mReader struct {
 	frame  int64         // bytes of pixels in each
 	first  int64         // offset of the first frame's line
 
-	// These serve a request for another format than the file's.
-	converter *converter
-	scratch   [][]byte
-
 	deep []byte // a frame as it is stored, if that is with more than 8 bits
 
 	offset int64 // of the next frame's line
@@ -45,16 +41,13 @@ func configureY4M(f *file, request device.Request) (Reader, Clip, error) {
 	if err != nil {
 		return nil, Clip{}, err
 	}
-	if granted != r.layout {
-		r.converter = new(newConverter(granted))
-	}
 	if err = r.Skip(); errors.Is(err, io.EOF) {
 		err = f.errorf("it has a header but no frame; record it again")
 	}
 	if err != nil {
 		return nil, Clip{}, err
 	}
-	return r, Clip{Layout: granted, FPS: r.header.fps, Frames: r.count(r.offset - r.first)}, nil
+	return convert(r, r.layout, granted), Clip{Layout: granted, FPS: r.header.fps, Frames: r.count(r.offset - r.first)}, nil
 }
 
 func (r *y4mReader) readHeader() error {
@@ -100,9 +93,6 @@ func isFrameLine(line []byte) bool { return bytes.HasPrefix(line, []byte("FRAME"
 
 func (r *y4mReader) Rewind(context.Context) error {
 	r.offset, r.next = r.first, 0
-	if r.converter != nil && r.scratch == nil {
-		r.scratch = pixfmt.NewBuffers(r.layout)
-	}
 	if r.header.depth > 8 && r.deep == nil {
 		r.deep = make([]byte, r.frame)
 	}
@@ -113,18 +103,6 @@ func (r *y4mReader) Read(buffers [][]byte) error {
 	if err := r.Skip(); err != nil {
 		return err
 	}
-	if r.converter == nil {
-		return r.readPixels(buffers)
-	}
-	if err := r.readPixels(r.scratch); err != nil {
-		return err
-	}
-	r.converter.fromFrame(buffers, r.layout, r.scratch)
-	return nil
-}
-
-// readPixels reads the frame that was just passed.
-func (r *y4mReader) readPixels(buffers [][]byte) error {
 	if r.deep == nil {
 		return r.file.readFrame(buffers, r.offset-r.frame)
 	}
