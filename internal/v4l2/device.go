@@ -61,9 +61,6 @@ type Options struct {
 	Log      *zap.Logger
 }
 
-// Open is [Options.Open] with no options.
-func Open(source string) (*Device, error) { return Options{}.Open(source) }
-
 // Open opens the camera at a path, or the one with "serial:…" or "bus:…". Once a
 // serial, /dev/videoN or a link in /dev/v4l/by-id has led to a camera, it means
 // that camera for as long as the process runs, whatever number it has.

@@ -65,6 +65,13 @@ func (e goneError) Error() string {
 
 func (e goneError) Unwrap() []error { return []error{device.ErrGone, e.errno} }
 
+// absentError is [device.ErrGone] in other words.
+type absentError struct{ error }
+
+func (absentError) Unwrap() error { return device.ErrGone }
+
+func absentf(format string, args ...any) error { return absentError{fmt.Errorf(format, args...)} }
+
 // errorf returns an error that names the device.
 func (d *Device) errorf(format string, args ...any) error {
 	return fmt.Errorf("%s: %w", d.path, fmt.Errorf(format, args...))

@@ -44,10 +44,10 @@ func TestOpenRefusesOtherFiles(t *testing.T) {
 	testenv.Must(t, os.WriteFile(file, nil, 0o400))
 	testenv.Must(t, unix.Mkfifo(pipe, 0o600))
 	for path, kind := range map[string]string{dir: "directory", file: "regular file", pipe: "pipe", os.DevNull: "another kind of device"} {
-		_, err := Open(path)
+		_, err := Options{}.Open(path)
 		wantError(t, err, errInput, path, kind)
 	}
-	_, err := Open(missing)
+	_, err := Options{}.Open(missing)
 	wantError(t, err, device.ErrGone, missing, "plugged in")
 }
 

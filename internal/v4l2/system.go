@@ -11,8 +11,6 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/zerocam/zerocam/internal/device"
 )
 
 // Node is a video device file, and the hardware behind it. What is unknown is empty.
@@ -159,10 +157,3 @@ func (s *system) allCameras() ([]Node, error) {
 	}
 	return cameras, cmp.Or(err, devErr, classErr)
 }
-
-// absentError is [device.ErrGone] in other words.
-type absentError struct{ error }
-
-func (absentError) Unwrap() error { return device.ErrGone }
-
-func absentf(format string, args ...any) error { return absentError{fmt.Errorf(format, args...)} }

@@ -56,7 +56,7 @@ func testRenumbering(t *testing.T) {
 	wantAt := func(path string) {
 		t.Helper()
 		for _, source := range []string{vm.SinglePlanar, "bus:platform:vivid-000"} {
-			d, err := Open(source)
+			d, err := Options{}.Open(source)
 			testenv.Must(t, err)
 			if d.path != path || d.bufType != bufTypeCapture {
 				t.Errorf("%s led to %+v, not to %s", source, d.node, path)

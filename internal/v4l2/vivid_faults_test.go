@@ -100,7 +100,7 @@ func (c camera) testDisconnect(t *testing.T) {
 			vm.Press(t, string(c), "Disconnect")
 			wantError(t, nextError(r), device.ErrGone, string(c))
 			wantError(t, r.Device.Stop(), device.ErrGone)
-			_, err := Open(string(c))
+			_, err := Options{}.Open(string(c))
 			wantError(t, err, device.ErrGone, "plugged in")
 		})
 	}

@@ -59,7 +59,7 @@ func TestVivid(t *testing.T) {
 
 func (c camera) open(t *testing.T) device.Device {
 	t.Helper()
-	d, err := Open(string(c))
+	d, err := Options{}.Open(string(c))
 	testenv.Must(t, err)
 	return d
 }
@@ -80,19 +80,19 @@ func (c camera) stream(t *testing.T, req device.Request, memory device.Memory) *
 func testOtherNodes(t *testing.T) {
 	testenv.CheckLeaks(t)
 	for path, kind := range map[string]string{vm.MetadataNode: "metadata node", vm.OutputNode: "output node"} {
-		_, err := Open(path)
+		_, err := Options{}.Open(path)
 		wantError(t, err, errInput, path, kind)
 	}
 	const stale = "/dev/stale"
 	testenv.Must(t, unix.Mknod(stale, unix.S_IFCHR|0o600, int(unix.Mkdev(videoMajor, 200))))
-	_, err := Open(stale)
+	_, err := Options{}.Open(stale)
 	wantError(t, err, device.ErrGone, stale)
 }
 
 func testNoPermission(t *testing.T) {
 	const nobody = 65534
 	testenv.Must(t, unix.Setresuid(-1, nobody, -1))
-	_, err := Open(vm.SinglePlanar)
+	_, err := Options{}.Open(vm.SinglePlanar)
 	testenv.Must(t, unix.Setresuid(-1, 0, -1))
 	wantError(t, err, nil, vm.SinglePlanar, "video group")
 }
