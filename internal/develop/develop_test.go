@@ -168,7 +168,7 @@ func TestTheMeterEqualsItsTwin(t *testing.T) {
 				layout.Sensor.Black, layout.Sensor.AutoBalance = 9, true
 				meter, twinMeter := develop.NewMeter(layout, true, zap.NewNop()), develop.NewMeter(layout, true, zap.NewNop())
 				r, twin := rig.NewMetered(t, dmabuf.Mapped, layout, meter), rig.NewMetered(t, dmabuf.CPU, layout, twinMeter)
-				frame := make([]byte, pixfmt.BufferSizes(layout)[0])
+				frame := pixfmt.NewBuffers(layout)[0]
 				for n, limit := range []int{256, 3, 90} {
 					for i := range frame {
 						frame[i] = byte(random.IntN(limit) >> (i / 2 % 2))

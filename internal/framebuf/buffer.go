@@ -65,8 +65,8 @@ func (b *Buffer) register() (err error) {
 func (b *Buffer) FD() int { return b.fd }
 
 // Bytes returns the buffer as the CPU sees it. Acquire and Release keep the
-// CPU's caches in step with the camera on the route [CPU] only. On [NVJPEG] it
-// returns nil.
+// CPU's caches in step with the camera on the route [dmabuf.CPU] only. On
+// [dmabuf.NVJPEG] it returns nil.
 func (b *Buffer) Bytes() []byte { return b.host[:min(b.size, len(b.host))] }
 
 // Acquire makes a newly filled buffer readable, and returns how many bytes the

@@ -7,7 +7,7 @@ import (
 	"github.com/zerocam/zerocam/internal/nvbuf"
 )
 
-// AllocateSurface adds a dmabuf of at least size bytes on the route [NVBuf], for a
+// AllocateSurface adds a dmabuf of at least size bytes on the route [dmabuf.NVBuf], for a
 // frame whose rows are stride bytes apart.
 func (p *Pool) AllocateSurface(size, stride int) (*Buffer, error) {
 	if p.route != dmabuf.NVBuf {

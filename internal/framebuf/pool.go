@@ -85,8 +85,8 @@ func (p *Pool) Adopt(mapping []byte, size int) (*Buffer, error) {
 	return b, b.register()
 }
 
-// Allocate adds a buffer of pinned memory on the route [Pinned], of the GPU's own
-// on [NVJPEG], and of plain memory on [CPU].
+// Allocate adds a buffer of pinned memory on the route [dmabuf.Pinned], of the
+// GPU's own on [dmabuf.NVJPEG], and of plain memory on [dmabuf.CPU].
 func (p *Pool) Allocate(size int) (b *Buffer, err error) {
 	b = p.add(-1, size)
 	switch p.route {

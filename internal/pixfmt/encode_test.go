@@ -27,7 +27,7 @@ func TestEncodeColourBars(t *testing.T) {
 	} {
 		l := mustLayout(t, YUV444M, len(bars)/3, 1)
 		l.Matrix, l.Range = c.matrix, c.levels
-		got := newBuffers(l)
+		got := NewBuffers(l)
 		Encode(l, got, bars)
 		if want := [][]byte{c.y, c.u, c.v}; !slices.EqualFunc(got, want, bytes.Equal) {
 			t.Errorf("%s %s: got %v, want %v", c.matrix, c.levels, got, want)
@@ -43,7 +43,7 @@ func noise(size int) []byte {
 
 func compareWithFFmpeg(t *testing.T, l Layout, rgb []byte) {
 	t.Helper()
-	buffers := newBuffers(l)
+	buffers := NewBuffers(l)
 	Encode(l, buffers, rgb)
 	got, want := slices.Concat(buffers...), ffmpegEncode(t, l, rgb)
 	if len(got) != len(want) {
@@ -82,7 +82,7 @@ func TestEncodeInBandsWithPaddingGivesTheSameSamples(t *testing.T) {
 	testenv.Property(t, func(t *rapid.T) {
 		l := drawLayout(t)
 		tight := mustLayout(t, l.Format, l.Width, l.Height)
-		rgb, got, want := noise(3*l.Width*l.Height), newBuffers(l), newBuffers(tight)
+		rgb, got, want := noise(3*l.Width*l.Height), NewBuffers(l), NewBuffers(tight)
 		Encode(tight, want, rgb)
 		rows := 2 * rapid.IntRange(1, 4).Draw(t, "pairs of rows")
 		for top := 0; top < l.Height; top += rows {

@@ -37,10 +37,3 @@ func mustLayout(t interface{ Fatal(...any) }, f Format, width, height int, strid
 	}
 	return l
 }
-
-func newBuffers(l Layout) (buffers [][]byte) {
-	for _, size := range BufferSizes(l) {
-		buffers = append(buffers, make([]byte, size))
-	}
-	return buffers
-}

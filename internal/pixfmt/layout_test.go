@@ -69,7 +69,7 @@ func drawLayout(t *rapid.T) Layout {
 func TestEverySampleHasItsOwnByte(t *testing.T) {
 	testenv.Property(t, func(t *rapid.T) {
 		l := drawLayout(t)
-		buffers, channels := newBuffers(l), Channels(l)
+		buffers, channels := NewBuffers(l), Channels(l)
 		for i, c := range channels {
 			if i > 0 && describe(l.Format).bits != 0 {
 				break
