@@ -25,19 +25,6 @@ type aprilTag struct {
 	Model       lensModel          `key:"model"`
 }
 
-// tagFamily implements schema.Vocabulary.
-type tagFamily string
-
-func (tagFamily) Words() []string { return tagfamily.Names() }
-
-func (tagFamily) Parse(text string) (string, bool) {
-	family, err := tagfamily.Lookup(text)
-	if err != nil {
-		return "", false
-	}
-	return family.Name, true
-}
-
 func (a *aprilTag) build(c *checker, at schema.Path) (kernels.Stage, bool) {
 	options := kernels.AprilTagOptions{Decimate: a.Decimate, MaxHamming: a.MaxHamming, MinMargin: a.MinMargin, Size: a.Size}
 	if c.Given(at.Key("families")) && len(a.Families) == 0 {

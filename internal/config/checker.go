@@ -103,3 +103,17 @@ func (c *checker) sound(at schema.Path, keys ...string) bool {
 	}
 	return true
 }
+
+// blame reports an error, if there is one, unless the value is known to be wrong.
+func (c *checker) blame(at schema.Path, err error) {
+	if err != nil && c.Sound(at) {
+		c.Addf(at, "%v", err)
+	}
+}
+
+func (c *checker) allCameras() (names []string) {
+	for _, cam := range c.settings.Cameras {
+		names = append(names, cam.Name)
+	}
+	return names
+}

@@ -1,10 +1,7 @@
 package config
 
 import (
-	"crypto/tls"
-
 	"github.com/zerocam/zerocam/internal/config/schema"
-	"github.com/zerocam/zerocam/internal/secret"
 	"github.com/zerocam/zerocam/internal/textfile"
 	"github.com/zerocam/zerocam/internal/web"
 	"github.com/zerocam/zerocam/pipeline"
@@ -29,7 +26,7 @@ type httpSettings struct {
 // to the old ones.
 func (s *httpSettings) plan(c *checker, at schema.Path) PlannedSink {
 	options := web.Options{
-		Address: s.address(c, at), AnyPort: c.portIsOptional, Token: s.token(c, at), Certificate: s.certificate(c, at),
+		Address: s.address(c, at), AnyPort: c.portIsOptional, Token: s.token(c, at), Certificate: c.identity(at, s.CertFile, s.KeyFile),
 		MaxViewers: s.MaxViewers, Preview: web.Preview{MaxSide: s.PreviewSize, FPS: s.PreviewFPS, Quality: s.PreviewQuality},
 	}
 	for i, text := range s.AllowedHosts {
@@ -77,20 +74,4 @@ func (s *httpSettings) token(c *checker, at schema.Path) string {
 		c.Addf(at.Key("token_file"), "%s: %v", path, err)
 	}
 	return token
-}
-
-func (s *httpSettings) certificate(c *checker, at schema.Path) *tls.Certificate {
-	if s.CertFile == "" && s.KeyFile == "" {
-		return nil
-	}
-	c.require(at, "TLS needs both cert_file and key_file", "cert_file", "key_file")
-	chain, key := c.secretInput(at.Key("cert_file"), s.CertFile), c.secretInput(at.Key("key_file"), s.KeyFile)
-	if chain == "" || key == "" {
-		return nil
-	}
-	identity, err := secret.ReadIdentity(chain, key)
-	if err != nil {
-		c.Addf(at.Key("cert_file"), "%v", err)
-	}
-	return &identity
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"crypto/tls"
 	"strings"
-	"time"
 
 	"github.com/zerocam/zerocam/internal/config/schema"
 	"github.com/zerocam/zerocam/internal/secret"
@@ -35,7 +34,7 @@ func (s *mqttSink) plan(c *checker, at schema.Path) PlannedSink {
 	options := mqtt.Options{
 		Topic: s.prefix(), QoS: byte(s.QoS), OnlyDetections: s.OnlyDetections, ClientID: s.ClientID, Username: s.Username,
 		MaxRecords: s.BufferRecords, MaxBytes: c.size(at.Key("buffer_size"), s.BufferSize),
-		Timeout: time.Duration(s.Timeout * float64(time.Second)),
+		Timeout: seconds(s.Timeout),
 	}
 	var err error
 	options.Broker, err = mqtt.ParseURL(s.URL)
@@ -105,20 +104,8 @@ func (s *mqttSink) readTLS(c *checker, at schema.Path) *tls.Config {
 		settings.RootCAs, err = secret.ReadAuthorities(path)
 		c.blame(at.Key("ca_file"), err)
 	}
-	if s.CertFile != "" || s.KeyFile != "" {
-		c.require(at, "a client certificate takes both cert_file and key_file, which may name one file", "cert_file", "key_file")
-	}
-	if cert, key := c.secretInput(at.Key("cert_file"), s.CertFile), c.secretInput(at.Key("key_file"), s.KeyFile); cert != "" && key != "" {
-		identity, err := secret.ReadIdentity(cert, key)
-		c.blame(at.Key("cert_file"), err)
-		settings.Certificates = []tls.Certificate{identity}
+	if identity := c.identity(at, s.CertFile, s.KeyFile); identity != nil {
+		settings.Certificates = []tls.Certificate{*identity}
 	}
 	return settings
-}
-
-// blame reports an error, if there is one, unless the value is known to be wrong.
-func (c *checker) blame(at schema.Path, err error) {
-	if err != nil && c.Sound(at) {
-		c.Addf(at, "%v", err)
-	}
 }

@@ -45,19 +45,6 @@ func (c *checker) input(at schema.Path, path string) string {
 	return path
 }
 
-// secretInput is input for a file with a secret. It repeats a path only if there
-// is such a file, as the secret itself may have been written in its place.
-func (c *checker) secretInput(at schema.Path, path string) string {
-	if path == "" {
-		return ""
-	}
-	if err := unix.Access(c.resolve(path), unix.R_OK); err != nil {
-		c.Addf(at, "cannot read the file: %v; this key takes a path, so check that and its permissions", err)
-		return ""
-	}
-	return c.input(at, path)
-}
-
 func (c *checker) checkReadable(at schema.Path, path string) bool {
 	err := unix.Access(path, unix.R_OK)
 	if err != nil {

@@ -2,12 +2,10 @@ package config
 
 import (
 	"fmt"
-	"math"
-	"strings"
-
-	"github.com/dustin/go-humanize"
+	"slices"
 
 	"github.com/zerocam/zerocam/internal/config/schema"
+	"github.com/zerocam/zerocam/internal/sink"
 	"github.com/zerocam/zerocam/internal/sink/jsonl"
 )
 
@@ -41,16 +39,12 @@ func (c *checker) planSink(at schema.Path, s sinkSettings) PlannedSink {
 	return planned
 }
 
-// size reads a number of bytes, such as "500 MB" or "2GiB". It returns 0 for "".
-func (c *checker) size(at schema.Path, text string) int64 {
-	if text == "" {
-		return 0
+// checkStems refuses those of the cameras whose names do not fit in a file's.
+func (c *checker) checkStems(cameras []string) {
+	for i, cam := range c.settings.Cameras {
+		name := camerasKey.Index(i).Key("name")
+		if err := sink.CheckStem(cam.Name); err != nil && c.Sound(name) && slices.Contains(cameras, cam.Name) {
+			c.Addf(name, "%v", err)
+		}
 	}
-	size, err := humanize.ParseBytes(strings.TrimSpace(text))
-	// The library would read 1,5 as 15.
-	if err != nil || size == 0 || size > math.MaxInt64 || strings.Contains(text, ",") {
-		c.Addf(at, "expected a size above 0, such as 500MB or 1.5GiB, not %.60q", text)
-		return 0
-	}
-	return int64(size)
 }

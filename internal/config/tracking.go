@@ -2,10 +2,8 @@ package config
 
 import (
 	"cmp"
-	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/zerocam/zerocam/internal/config/schema"
 	"github.com/zerocam/zerocam/kernels"
@@ -87,5 +85,3 @@ func (c *checker) kind(at schema.Path, word string, found []string) string {
 	}
 	return kind
 }
-
-func seconds(s float64) time.Duration { return time.Duration(math.Round(s * float64(time.Second))) }

@@ -65,10 +65,7 @@ func (s *videoSink) chooseCamera(c *checker, at schema.Path) {
 	if len(cameras) == 1 && !c.Given(key) {
 		s.Camera = cameras[0].Name
 	}
-	var names []string
-	for _, cam := range cameras {
-		names = append(names, cam.Name)
-	}
+	names := c.allCameras()
 	switch i := slices.Index(names, s.Camera); {
 	case !c.Sound(key) || len(names) == 0 || slices.Contains(names, ""):
 	case i < 0 && !c.Given(key):

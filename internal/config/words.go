@@ -1,7 +1,10 @@
 package config
 
 import (
+	"github.com/zerocam/zerocam/internal/infer/layout"
+	"github.com/zerocam/zerocam/internal/lens/optics"
 	"github.com/zerocam/zerocam/internal/pixfmt"
+	"github.com/zerocam/zerocam/internal/tagfamily"
 )
 
 // These types implement schema.Vocabulary with the parsers of other packages.
@@ -9,6 +12,9 @@ type (
 	pixelFormat string
 	colorMatrix string
 	colorRange  string
+	lensModel   string
+	modelLayout string
+	tagFamily   string
 )
 
 func (pixelFormat) Words() (words []string) {
@@ -37,4 +43,30 @@ func (colorRange) Words() []string { return []string{string(pixfmt.Limited), str
 func (colorRange) Parse(text string) (string, bool) {
 	r, err := pixfmt.ParseRange(text)
 	return string(r), err == nil
+}
+
+func (lensModel) Words() []string { return optics.Names() }
+
+func (lensModel) Parse(text string) (string, bool) {
+	model, err := optics.ParseModel(text)
+	return string(model), err == nil
+}
+
+func (modelLayout) Words() []string { return append([]string{"auto"}, layout.Names()...) }
+
+func (modelLayout) Parse(text string) (string, bool) {
+	if l := layout.Named(text); l != nil {
+		return l.Name, true
+	}
+	return text, false
+}
+
+func (tagFamily) Words() []string { return tagfamily.Names() }
+
+func (tagFamily) Parse(text string) (string, bool) {
+	family, err := tagfamily.Lookup(text)
+	if err != nil {
+		return "", false
+	}
+	return family.Name, true
 }
