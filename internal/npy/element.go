@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"strings"
+
+	"github.com/x448/float16"
 )
 
 // element is the type of an array's numbers.
@@ -31,7 +33,7 @@ func parseElement(descr string) (element, error) {
 
 func elements(o binary.ByteOrder) map[string]element {
 	return map[string]element{
-		"f2": {2, func(b []byte) float32 { return half(o.Uint16(b)) }},
+		"f2": {2, func(b []byte) float32 { return float16.Frombits(o.Uint16(b)).Float32() }},
 		"f4": {4, func(b []byte) float32 { return math.Float32frombits(o.Uint32(b)) }},
 		"f8": {8, func(b []byte) float32 { return float32(math.Float64frombits(o.Uint64(b))) }},
 		"i1": {1, func(b []byte) float32 { return float32(int8(b[0])) }},
@@ -43,15 +45,4 @@ func elements(o binary.ByteOrder) map[string]element {
 		"u4": {4, func(b []byte) float32 { return float32(o.Uint32(b)) }},
 		"u8": {8, func(b []byte) float32 { return float32(o.Uint64(b)) }},
 	}
-}
-
-// half widens an IEEE 754 binary16 number.
-func half(bits uint16) float32 {
-	const exponentMask = 0x7c00
-	sign, rest := uint32(bits&0x8000)<<16, uint32(bits&0x7fff)<<13
-	if bits&exponentMask == exponentMask {
-		return math.Float32frombits(sign | 0x7f800000 | rest)
-	}
-	// The exponents' biases differ by 112. Multiplying also mends subnormals.
-	return math.Float32frombits(sign|rest) * 0x1p112
 }
