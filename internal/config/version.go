@@ -3,7 +3,6 @@ package config
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -24,7 +23,7 @@ func laterVersion(root *yaml.Node) []schema.Problem {
 		if !strings.EqualFold(strings.TrimSpace(pair[0].Value), "version") {
 			continue
 		}
-		if version, _ := strconv.ParseFloat(pair[1].Value, 64); version > latestVersion {
+		if version, _ := schema.Number(pair[1].Value); version > latestVersion {
 			return []schema.Problem{{Line: pair[0].Line, Path: "version", Message: fmt.Sprintf(
 				"this config is of version %v, and this zerocam reads version %d; use a newer zerocam", version, latestVersion)}}
 		}

@@ -44,7 +44,7 @@ func parseScalar(n *yaml.Node, t reflect.Type, tag reflect.StructTag) (any, erro
 	case reflect.Bool:
 		return parseBool(n)
 	case reflect.Int, reflect.Float64:
-		return parseNumber(n, t.Kind() == reflect.Int, tag)
+		return parseBounded(n, t.Kind() == reflect.Int, tag)
 	default:
 		return parseText(n, t, tag)
 	}
@@ -87,13 +87,21 @@ func parseText(n *yaml.Node, t reflect.Type, tag reflect.StructTag) (string, err
 // decimal leaves out the octal, hexadecimal and infinite numbers of YAML and Go.
 var decimal = regexp.MustCompile(`^[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
 
-func parseNumber(n *yaml.Node, whole bool, tag reflect.StructTag) (float64, error) {
-	text := strings.TrimSpace(n.Value)
+// Number reads a finite decimal number. Its minus sign may be U+2212, as papers and
+// web pages set it.
+func Number(text string) (x float64, ok bool) {
+	text = strings.ReplaceAll(strings.TrimSpace(text), "\u2212", "-")
 	x, err := strconv.ParseFloat(strings.ReplaceAll(text, "_", ""), 64)
+	return x, err == nil && decimal.MatchString(text)
+}
+
+func parseBounded(n *yaml.Node, whole bool, tag reflect.StructTag) (float64, error) {
+	text := strings.TrimSpace(n.Value)
+	x, ok := Number(text)
 	switch {
 	case strings.Contains(text, ","):
 		return 0, fmt.Errorf("expected a number, not %s; write it without commas, as in 1500 or 0.5", describe(n))
-	case err != nil || !decimal.MatchString(text):
+	case !ok:
 		return 0, fmt.Errorf("expected a number, not %s", describe(n))
 	case whole && x != math.Trunc(x):
 		return 0, fmt.Errorf("expected a whole number, not %s", text)

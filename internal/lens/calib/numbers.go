@@ -3,12 +3,11 @@ package calib
 import (
 	"math"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/zerocam/zerocam/internal/lens/optics"
+	"github.com/zerocam/zerocam/internal/config/schema"
 )
 
 // These bound what aliases can expand to, and exceed any matrix of a calibration.
@@ -159,9 +158,8 @@ func parseList(text string, at place) (values []float64, err error) {
 }
 
 func parseNumber(word string, at place) (float64, error) {
-	// Papers and web pages set the minus sign as U+2212.
-	v, err := strconv.ParseFloat(strings.ReplaceAll(strings.TrimSpace(word), "\u2212", "-"), 64)
-	if err != nil || !optics.AllFinite([]float64{v}) {
+	v, ok := schema.Number(word)
+	if !ok {
 		return 0, at.errorf("%.40q is not a finite number; write numbers like -0.25 or 1e-5, with commas between them", word)
 	}
 	return v, nil
