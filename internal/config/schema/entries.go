@@ -58,6 +58,8 @@ func (r *reader) ownEntries(n *yaml.Node, at Path) (own []entry, bases []*yaml.N
 			r.add(at, key.Line, "a key must be a word, not "+describe(key))
 		case key.Tag == "!!merge":
 			bases = append(bases, r.bases(e, at)...)
+		case i > 0 && isAfterComma(n.Content[i-1], key) && isNull(e.value):
+			r.add(at, e.line, fmt.Sprintf("the comma in %.20s,%.20s ends the value; write numbers without commas, as in 1500 or 0.5", n.Content[i-1].Value, key.Value))
 		case repeated:
 			r.add(at.Key(printable(e.key)), e.line, fmt.Sprintf("repeats the key on line %d; remove one", first))
 		default:
@@ -66,6 +68,12 @@ func (r *reader) ownEntries(n *yaml.Node, at Path) (own []entry, bases []*yaml.N
 		}
 	}
 	return own, bases
+}
+
+// isAfterComma reports whether key is the rest of a number, as in {dwell: 1,5}.
+func isAfterComma(before, key *yaml.Node) bool {
+	return key.Line == before.Line && key.Column == before.Column+len(before.Value)+1 &&
+		decimal.MatchString(before.Value) && decimal.MatchString(key.Value)
 }
 
 // bases returns the mappings that a merge key names.

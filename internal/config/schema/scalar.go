@@ -36,9 +36,15 @@ func (r *reader) scalar(n *yaml.Node, at Path, t reflect.Type, tag reflect.Struc
 	return value
 }
 
+// curlyQuoted matches what a word processor makes of a value in quotes.
+var curlyQuoted = regexp.MustCompile(`^[“”„‘’].*[“”‘’]$`)
+
 func parseScalar(n *yaml.Node, t reflect.Type, tag reflect.StructTag) (any, error) {
 	if n.Kind != yaml.ScalarNode {
 		return nil, fmt.Errorf("expected a single value, not %s", describe(n))
+	}
+	if n.Style == 0 && curlyQuoted.MatchString(n.Value) {
+		return nil, errors.New(`is in curly quotes, which YAML takes as part of the value; use straight ones`)
 	}
 	switch t.Kind() {
 	case reflect.Bool:

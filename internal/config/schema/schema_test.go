@@ -103,6 +103,12 @@ func TestDefaultsShorthandAndAliases(t *testing.T) {
 	}
 }
 
+func TestCurlyQuotesWithinStraightOnesAreText(t *testing.T) {
+	if got, problems := read(t, `name: "“a”"`); got.Name != "“a”" || problems != nil {
+		t.Errorf("got %q, %q", got.Name, problems)
+	}
+}
+
 func TestOneMistakeGivesOneProblem(t *testing.T) {
 	const a = "name: a\n"
 	for text, want := range map[string]string{
@@ -125,6 +131,9 @@ func TestOneMistakeGivesOneProblem(t *testing.T) {
 		a + "visits: 1e30":           "2 visits: must be at most 2147483647",
 		a + "share: 0":               "2 share: must be above 0 and at most 1, not 0",
 		a + "share: 0,5":             `2 share: expected a number, not "0,5"; write it without commas`,
+		a + "sign: {height: 1,5}":    "2 sign: the comma in 1,5 ends the value",
+		a + "sign: {height: 1, 5}":   "2 sign.5: unknown key",
+		"name: “a”":                  "1 name: is in curly quotes",
 		a + "share: NaN":             "2 share: expected a number",
 		a + "corners: [1, 2]":        "2 corners: expected 4 items, not 2",
 		a + "corners: [1, 2,\n x,4]": "3 corners[2]: expected a number",
