@@ -201,6 +201,7 @@ func TestStageRules(t *testing.T) {
 		"remap: {calibration: lens.yaml, map_x: junk.txt}":             "remap.map_x: cannot be used with a calibration",
 		"remap: {calibration: lens.yaml, model: fisheye}":              "remap.calibration: lens.yaml",
 		inline(pinhole + ", distortion: [0, 0, 0, 0]"):                 "remap.calibration: four distortion",
+		inline(pinhole + ", distortion: [-0,28, 0,09, 0, 0]"):          "remap.calibration: the distortion coefficients [-0 28 0 9 0 0] are all whole",
 		inline(pinhole + ", width: 64, " + bent):                       "remap.calibration.height: is missing",
 		inline("camera_matrix: [6, 0, 0, 0, 6, 0, 3, 2, 1], " + bent):  "remap.calibration.camera_matrix: must have the form",
 		inline("camera_matrix: [6,0,3, 0,6,2, 0,0,1], fx: 6, " + bent): "remap.calibration.fx: is already in camera_matrix",

@@ -10,6 +10,7 @@ package calib
 import (
 	"fmt"
 	"image"
+	"math"
 	"slices"
 	"strings"
 
@@ -115,6 +116,9 @@ func (p *parameters) calibration(name string) (c *Calibration, err error) {
 	if c.Lens, err = optics.New(c.Spec); err != nil {
 		return nil, p.lens.place.wrap(err)
 	}
+	if splitAtCommas(c.Spec.Coefficients) {
+		return nil, p.lens.place.errorf("the distortion coefficients %v are all whole, as if split at decimal commas; write numbers like -0.25", c.Spec.Coefficients)
+	}
 	if c.Spec.Model == optics.BrownConrady && !slices.Contains([]int{0, 4, 5, 8, 12, 14}, n) {
 		p.warnf("%d distortion coefficients are an unusual number; they are taken in OpenCV's order, and the rest as 0", n)
 	}
@@ -123,4 +127,16 @@ func (p *parameters) calibration(name string) (c *Calibration, err error) {
 	}
 	c.Warnings = p.warnings
 	return c, nil
+}
+
+// splitAtCommas recognises [-0,28, 0,09, 0, 0], which YAML reads as six numbers. No
+// real lens has only whole coefficients.
+func splitAtCommas(coefficients []float64) (split bool) {
+	for i, c := range coefficients {
+		if c != math.Trunc(c) {
+			return false
+		}
+		split = split || (i > 0 && coefficients[i-1] == 0 && c > 0)
+	}
+	return split
 }

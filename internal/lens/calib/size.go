@@ -50,14 +50,18 @@ func (c camera) findSize() (f field[Size], err error) {
 	}
 	for _, search := range searches {
 		if f, err = search(); err != nil || f.place != (place{}) {
-			break
+			return f, err
 		}
+	}
+	// A camera_height alone is a distance from the ground.
+	height, err := c.shared(heightKeys...)
+	if height.present() && !strings.Contains(optics.Fold(height.key), "cameraheight") {
+		err = height.errorf("there is a height but no width; add the image's width")
 	}
 	return f, err
 }
 
-// sides reads a size from two keys. One alone is an error only if it is the
-// width, since camera_height is also a distance from the ground.
+// sides reads a size from two keys. It leaves a height alone to [camera.findSize].
 func (c camera) sides(widthKeys, heightKeys []string) (f field[Size], err error) {
 	width, widthErr := c.shared(widthKeys...)
 	height, heightErr := c.shared(heightKeys...)
