@@ -64,7 +64,7 @@ func (cam camera) build(c *checker, at schema.Path) pipeline.Camera {
 		c.Addf(at.Key("source"), "cannot be a URL; files and cameras are local, so name a V4L2 device or a file")
 		config.Source = ""
 	} else if !isDemo(cam.Source) {
-		config.Source = c.resolve(cam.Source)
+		config.Source = c.resolve(at.Key("source"), cam.Source)
 	}
 	// The source is judged before the keys below are set. They have rules here
 	// that can name their own lines.

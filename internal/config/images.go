@@ -20,7 +20,7 @@ type imagesSink struct {
 
 func (s *imagesSink) plan(c *checker, at schema.Path) PlannedSink {
 	options := images.Options{
-		Dir: c.resolve(s.Dir), Format: images.Format(s.Format), Quality: s.Quality, Overlay: s.Overlay,
+		Dir: c.resolve(at.Key("dir"), s.Dir), Format: images.Format(s.Format), Quality: s.Quality, Overlay: s.Overlay,
 		Every: uint64(s.Every), OnDetection: s.OnDetection, Quota: c.diskSize(at.Key("quota"), s.Quota), Cameras: c.allCameras(),
 	}
 	if options.Format == images.PNG {

@@ -26,7 +26,7 @@ func (s *jsonlSink) plan(c *checker, at schema.Path) PlannedSink {
 	if isStdout(s.Path) {
 		options.Path = jsonl.Stdout
 	} else {
-		options.Path, place = c.resolve(s.Path), s.Path
+		options.Path, place = c.resolve(at.Key("path"), s.Path), s.Path
 	}
 	out := claim{path: options.Path}
 	switch {

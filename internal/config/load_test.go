@@ -287,6 +287,23 @@ func TestADeviceServesOneCamera(t *testing.T) {
 	checkMistakes(t, text, err, "c.yaml:3: cameras[1].source: /dev/video99 is already the source of cameras[0]")
 }
 
+func TestTheHomeFolder(t *testing.T) {
+	enterFixtures(t)
+	t.Setenv("HOME", "old")
+	const text = "cameras: [{name: a, source: ~/a-000007.png}]\n"
+	if _, err := loadText(t, "c.yaml", text); err != nil {
+		t.Error(err)
+	}
+	t.Setenv("HOME", "")
+	const sinks = "sinks: [jsonl: {path: ~/r}, images: {dir: ~/i}, record: {path: ~/a.zrec}, video: {path: ~/v.y4m}, share: {path: ~/s}]"
+	_, err := loadText(t, "c.yaml", text+sinks)
+	want := []string{"c.yaml:1: cameras[0].source: begins with ~/, but $HOME"}
+	for _, key := range []string{"[0].jsonl.path", "[1].images.dir", "[2].record.path", "[3].video.path", "[4].share.path"} {
+		want = append(want, "c.yaml:2: sinks"+key+": begins with ~/")
+	}
+	checkMistakes(t, sinks, err, want...)
+}
+
 func TestAFileWithoutCameras(t *testing.T) {
 	enterFixtures(t)
 	for _, text := range []string{"", "# nothing yet", "cameras:", "cameras: []"} {

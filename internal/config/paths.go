@@ -12,12 +12,15 @@ import (
 
 // resolve makes a path of the config usable from the working directory. It does
 // not clean the path: "./demo" must not become "demo", and after a symbolic
-// link only the kernel knows where ".." leads.
-func (c *checker) resolve(path string) string {
+// link only the kernel knows where ".." leads. It returns "" after a mistake.
+func (c *checker) resolve(at schema.Path, path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
-		if home, err := os.UserHomeDir(); err == nil {
-			return home + "/" + rest
+		home, err := os.UserHomeDir()
+		if err != nil {
+			c.Addf(at, "begins with ~/, but %v; write the full path", err)
+			return ""
 		}
+		return home + "/" + rest
 	}
 	if path == "" || filepath.IsAbs(path) {
 		return path
@@ -28,7 +31,7 @@ func (c *checker) resolve(path string) string {
 // input resolves the path of a file that the run reads, and protects it from
 // the sinks. It returns "" if there is none, or if it cannot be read.
 func (c *checker) input(at schema.Path, path string) string {
-	if path = c.resolve(path); path == "" {
+	if path = c.resolve(at, path); path == "" {
 		return ""
 	}
 	in := claim{path: path, owner: string(at)}

@@ -21,7 +21,8 @@ type recordSink struct {
 
 func (s *recordSink) plan(c *checker, at schema.Path) PlannedSink {
 	options := record.Options{
-		Path: c.resolve(s.Path), Dir: c.resolve(s.Dir), Cameras: s.chosen(c, at.Key("cameras")), Others: s.Dir != "" && len(s.Cameras) == 0,
+		Path: c.resolve(at.Key("path"), s.Path), Dir: c.resolve(at.Key("dir"), s.Dir),
+		Cameras: s.chosen(c, at.Key("cameras")), Others: s.Dir != "" && len(s.Cameras) == 0,
 		MaxSize: c.diskSize(at.Key("max_size"), s.MaxSize), Quota: c.diskSize(at.Key("quota"), s.Quota),
 	}
 	switch {

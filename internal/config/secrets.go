@@ -12,10 +12,11 @@ import (
 // secretInput is input for a file with a secret. It repeats a path only if there
 // is such a file, as the secret itself may have been written in its place.
 func (c *checker) secretInput(at schema.Path, path string) string {
-	if path == "" {
+	resolved := c.resolve(at, path)
+	if resolved == "" {
 		return ""
 	}
-	if err := unix.Access(c.resolve(path), unix.R_OK); err != nil {
+	if err := unix.Access(resolved, unix.R_OK); err != nil {
 		c.Addf(at, "cannot read the file: %v; this key takes a path, so check that and its permissions", err)
 		return ""
 	}

@@ -22,7 +22,7 @@ func (s *shareSink) plan(c *checker, at schema.Path) PlannedSink {
 	if (err != nil || mode&0o600 != 0o600) && c.Sound(at.Key("mode")) {
 		c.Addf(at.Key("mode"), "expected an octal mode that lets the owner read and write, such as 0600, 0660 or 0666, not %.60q", s.Mode)
 	}
-	path := c.resolve(s.Path)
+	path := c.resolve(at.Key("path"), s.Path)
 	if s.Path == "-" {
 		c.Addf(at.Key("path"), "a socket cannot be stdout; name a path")
 	} else if c.blame(at.Key("path"), share.CheckPath(path)); c.Sound(at.Key("path")) {

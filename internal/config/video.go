@@ -82,7 +82,7 @@ var urlAsPath = regexp.MustCompile(`(?i)^rtsps?://|://.*@`)
 
 func (s *videoSink) planPath(c *checker, at schema.Path, options *video.Options) (place string) {
 	key, extension := at.Key("path"), strings.ToLower(filepath.Ext(s.Path))
-	options.Path, place = c.resolve(s.Path), s.Path
+	options.Path, place = c.resolve(key, s.Path), s.Path
 	switch {
 	case isStdout(s.Path):
 		options.Path, place = video.Stdout, "stdout"
