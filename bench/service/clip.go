@@ -22,7 +22,7 @@ func writeClip(dir string, compressed bool) error {
 	if compressed {
 		format, name = pixfmt.YUV420, "clip.mjpeg"
 	}
-	layout, err := pixfmt.NewLayout(format, *width, *width*9/16)
+	layout, err := pixfmt.NewLayout(format, *width, height())
 	if err != nil {
 		return err
 	}
@@ -43,12 +43,12 @@ func writeClip(dir string, compressed bool) error {
 
 // playback returns the keys by which a camera plays the clip.
 func playback() string {
-	return fmt.Sprintf("width: %d, height: %d, fps: %g, realtime: true, loop: true", *width, *width*9/16, *fps)
+	return fmt.Sprintf("width: %d, height: %d, fps: %g, realtime: true, loop: true", *width, height(), *fps)
 }
 
 // remapStage undoes the clip's lens.
 func remapStage() (string, error) {
-	lens := demo.LensFor(*width, *width*9/16)
+	lens := demo.LensFor(*width, height())
 	distortion, err := json.Marshal(lens.Distortion)
 	return fmt.Sprintf("remap: {calibration: {fx: %g, fy: %g, cx: %g, cy: %g, distortion: %s}}", lens.FX, lens.FY, lens.CX, lens.CY, distortion), err
 }

@@ -27,6 +27,8 @@ var (
 	family  = flag.String("layout", "yolox", "that model's layout")
 )
 
+func height() int { return *width * 9 / 16 }
+
 func main() {
 	flag.Parse()
 	work := measureAll
@@ -43,7 +45,7 @@ func main() {
 
 func measureAll() (failed error) {
 	fmt.Printf("%d cameras of %dx%d at %g fps, remap and motion on %s, %s each; total latency in µs\n",
-		*cameras, *width, *width*9/16, *fps, *backend, *period)
+		*cameras, *width, height(), *fps, *backend, *period)
 	const row = "%-28s %8v %6v %8v %8v %8v %9v %11v %8v %7v\n"
 	fmt.Printf(row, "scenario", "frames", "lost", "p50", "p99", "max", "previews", "sinks lost", "CPU (%)", "route")
 	for _, s := range scenarios {

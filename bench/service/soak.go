@@ -38,7 +38,7 @@ func soak() (err error) {
 		return err
 	}
 	fmt.Printf("%d cameras of %dx%d at %g fps with remap, motion, objects, apriltag and tracks on %s, for %s\n",
-		*cameras, *width, *width*9/16, *fps, *backend, *period)
+		*cameras, *width, height(), *fps, *backend, *period)
 	log, err := s.run()
 	fmt.Printf("\n%d reloads, %d previews\n", len(s.readings), s.previews.Load())
 	if s.previews.Load() == 0 {
@@ -66,7 +66,7 @@ func (s *soaking) writeConfig(reloads int) error {
 		text += fmt.Sprintf("- {name: steady%d, source: clip.raw, format: YUYV, %s, wait: %s,\n"+
 			"   stages: [%s, motion: {threshold: %d}, objects: {model: %q, layout: %s, score: 0.05, max_detections: 20}, apriltag: {size: 0.3}],\n"+
 			"   track: {kinds: [object, motion, tag]}, lines: [{name: gate, from: [%d, %[9]d], to: [%[8]d, 0], kind: motion}]}\n",
-			i, playback(), wait, remap, 20+restarts%2, weights, *family, *width/2, *width*9/16-1)
+			i, playback(), wait, remap, 20+restarts%2, weights, *family, *width/2, height()-1)
 	}
 	text += fmt.Sprintf("sinks: [jsonl: {path: records.jsonl}, jsonl: {path: exchanged%d.jsonl}]\n", reloads%2)
 	return os.WriteFile(filepath.Join(s.dir, "c.yaml"), []byte(text), 0o600)
