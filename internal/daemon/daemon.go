@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"go.uber.org/zap"
 
@@ -42,14 +43,17 @@ type daemon struct {
 // Run carries out the plan until its sources end, a signal arrives or the reader
 // of its only output leaves. No output is touched before the cameras and the GPU are open.
 func Run(ctx context.Context, plan *config.Plan, version string) (err error) {
-	ctx, stop := context.WithCancel(ctx)
+	interrupted, interrupt := context.WithCancel(ctx)
+	defer interrupt()
+	ctx, stop := context.WithCancel(interrupted)
 	defer stop()
-	d := &daemon{console: report.NewConsole(os.Stderr), level: zap.NewAtomicLevelAt(plan.Log.Level), plan: plan, fromFile: plan.Reload != nil, stop: stop}
+	d := &daemon{console: newConsole(plan.Log.Format), level: zap.NewAtomicLevelAt(plan.Log.Level), plan: plan, fromFile: plan.Reload != nil, stop: stop}
 	d.log = newLogger(d.console, plan.Log.Format, d.level)
 	d.service = &service{log: d.log}
-	defer handleSignals(d.log, stop)()
+	defer handleSignals(d.log, interrupt)()
 	hangups, release := catchHangups(d.fromFile)
 	defer release()
+	defer d.flush(interrupted)
 
 	if err := d.open(ctx, version); ctx.Err() != nil && errors.Is(err, context.Canceled) {
 		return nil
@@ -58,6 +62,17 @@ func Run(ctx context.Context, plan *config.Plan, version string) (err error) {
 	}
 	defer func() { err = errors.Join(err, d.pipeline.Close()) }()
 	return d.run(ctx, hangups)
+}
+
+// flushTime is what a stalled reader of messages gets at the end of a run.
+const flushTime = time.Second
+
+// flush waits for stderr as any program does, unless the run is interrupted.
+func (d *daemon) flush(interrupted context.Context) {
+	d.console.Flush(interrupted)
+	ctx, cancel := context.WithTimeout(context.Background(), flushTime)
+	defer cancel()
+	d.console.Flush(ctx)
 }
 
 func (d *daemon) open(ctx context.Context, version string) (err error) {
@@ -126,14 +141,4 @@ func (d *daemon) outlivesReader() bool {
 	stats := d.pipeline.Stats()
 	return d.fromFile && len(stats.Outputs) > stdoutAndMonitor &&
 		slices.ContainsFunc(stats.Cameras, func(c pipeline.CameraStats) bool { return c.Live })
-}
-
-// summarize keeps a stderr of JSON logs free of anything else. The summary is
-// shown at every log level.
-func summarize(console *report.Console, format string, stats pipeline.Stats) {
-	if format == jsonFormat {
-		report.LogSummary(newLogger(console, format, zap.InfoLevel), stats)
-		return
-	}
-	_ = report.PrintSummary(console, stats) // a broken stderr does not make the run a failure
 }

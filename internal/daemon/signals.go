@@ -31,14 +31,13 @@ func handleSignals(log *zap.Logger, drain func()) (release func()) {
 		}
 		received := time.Now()
 		drain()
-		// A blocked stderr must not keep the second signal waiting.
-		go log.Info("finishing the frames under way; a second signal ends at once", zap.Stringer("signal", first))
-		overdue := time.AfterFunc(stopLimit, func() {
-			go log.Error("the GPU or a camera does not let go; exiting without it")
-			time.Sleep(echoWindow)
+		log.Info("finishing the frames under way; a second signal ends at once", zap.Stringer("signal", first))
+		// This outlasts release, as the printing of the run's error can stall too.
+		time.AfterFunc(stopLimit, func() {
+			log.Error("the GPU or a camera does not let go; exiting without it")
+			time.Sleep(echoWindow) // for that to reach stderr
 			os.Exit(1)
 		})
-		defer overdue.Stop()
 		for range signals {
 			if time.Since(received) > echoWindow {
 				os.Exit(1)

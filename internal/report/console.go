@@ -1,53 +1,81 @@
 package report
 
 import (
+	"context"
+	"io"
 	"os"
 	"strings"
-	"sync"
 
 	"golang.org/x/term"
 )
 
-// Console lets logs and a status line share stderr. It is safe for concurrent use.
+// Console lets logs and a status line share stderr. It is safe for concurrent use,
+// and only Flush waits for stderr, so that a stalled reader holds up no camera.
 type Console struct {
-	file  *os.File
-	mu    sync.Mutex
-	shown int // columns of the status line now on the screen
+	file     *os.File
+	tellLoss func(w io.Writer, entries int)
+	spool    Spool[entry]
+	shown    int // columns of the status line now on the screen; only deliver uses it
 }
 
-// NewConsole returns a console that writes to stderr.
-func NewConsole(stderr *os.File) *Console { return &Console{file: stderr} }
+type entry struct {
+	text     string
+	isStatus bool
+}
 
-// Write erases the status line first, so that p starts on a clean one.
+// NewConsole returns a console that writes to stderr. Where entries were lost, it
+// has tellLoss write a note in their place.
+func NewConsole(stderr *os.File, tellLoss func(w io.Writer, entries int)) *Console {
+	c := &Console{file: stderr, tellLoss: tellLoss}
+	c.spool.Deliver = c.deliver
+	c.spool.Replaces = func(newer, older entry) bool { return newer.isStatus && older.isStatus }
+	return c
+}
+
+// Write takes p as one entry, and does not fail.
 func (c *Console) Write(p []byte) (int, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if err := c.draw(""); err != nil {
-		return 0, err
-	}
-	return c.file.Write(p)
+	c.spool.Put(entry{text: string(p)})
+	return len(p), nil
 }
+
+// Flush waits until stderr has taken all entries, or ctx is done.
+func (c *Console) Flush(ctx context.Context) { c.spool.Flush(ctx) }
 
 func (c *Console) isTerminal() bool { return term.IsTerminal(int(c.file.Fd())) }
 
 // setStatus replaces the status line with ASCII text, or with "" erases it.
-func (c *Console) setStatus(text string) error {
+func (c *Console) setStatus(text string) {
 	// A line that wraps could not be erased again.
 	if width, _, err := term.GetSize(int(c.file.Fd())); err == nil && width > 0 {
 		text = text[:min(len(text), width-1)]
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.draw(text)
+	c.spool.Put(entry{text: text, isStatus: true})
+}
+
+// deliver erases the status line before other text, so that this starts on a clean one.
+func (c *Console) deliver(e entry, lost int) {
+	if lost > 0 {
+		c.draw("")
+		c.tellLoss(c.file, lost)
+	}
+	if e.isStatus {
+		c.draw(e.text)
+		return
+	}
+	c.draw("")
+	c.print(e.text)
 }
 
 // draw uses spaces and carriage returns alone, which every terminal knows.
-func (c *Console) draw(text string) error {
+func (c *Console) draw(text string) {
 	if text == "" && c.shown == 0 {
-		return nil
+		return
 	}
 	padding := strings.Repeat(" ", max(c.shown-len(text), 0))
 	c.shown = len(text)
-	_, err := c.file.WriteString("\r" + text + padding + "\r")
-	return err
+	c.print("\r" + text + padding + "\r")
+}
+
+func (c *Console) print(text string) {
+	_, _ = c.file.WriteString(text) // a broken stderr cannot be reported, and is not worth the run
 }

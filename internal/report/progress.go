@@ -25,12 +25,10 @@ func ShowProgress(ctx context.Context, c *Console, stats func() pipeline.Stats, 
 	if !pause(ctx, progressDelay) || slices.ContainsFunc(descriptors, reachesTerminal) {
 		return
 	}
+	defer c.setStatus("")
 	for {
-		if c.setStatus(progressLine(stats(), time.Since(start))) != nil {
-			return // the terminal is gone
-		}
+		c.setStatus(progressLine(stats(), time.Since(start)))
 		if !pause(ctx, progressInterval) {
-			_ = c.setStatus("") // if that fails, there is no line left to erase
 			return
 		}
 	}

@@ -44,7 +44,9 @@ func runFor(t *testing.T, d time.Duration, stderr *os.File, descriptors ...int) 
 	synctest.Test(t, func(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), d)
 		defer cancel()
-		ShowProgress(ctx, NewConsole(stderr), func() pipeline.Stats {
+		console := NewConsole(stderr, nil)
+		defer console.Flush(t.Context())
+		ShowProgress(ctx, console, func() pipeline.Stats {
 			return pipeline.Stats{Cameras: []pipeline.CameraStats{{Results: 50, Expected: 200}}}
 		}, descriptors)
 	})
@@ -89,12 +91,13 @@ func TestNoProgressInAFile(t *testing.T) {
 
 func TestLogsEraseTheStatusLine(t *testing.T) {
 	terminal, screen := openTerminal(t, 80)
-	console := NewConsole(terminal)
-	testenv.Must(t, console.setStatus("12345"))
+	console := NewConsole(terminal, nil)
+	console.setStatus("12345")
 	for range 2 {
 		_, err := console.Write([]byte("log\n"))
 		testenv.Must(t, err)
 	}
+	console.Flush(t.Context())
 	if got, want := screen(), "\r12345\r\r     \rlog\r\nlog\r\n"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
