@@ -1,7 +1,9 @@
 package main
 
 import (
+	"bytes"
 	"errors"
+	"io"
 	"net"
 	"os"
 	"os/exec"
@@ -47,11 +49,16 @@ func (u *unit) put(name, text string) {
 
 func (u *unit) start(config string, env ...string) {
 	u.Helper()
+	u.prepare(config, env...)
+	testenv.Must(u, u.command.Start())
+}
+
+func (u *unit) prepare(config string, env ...string) {
+	u.Helper()
 	u.put("c.yaml", config)
 	u.command = exec.CommandContext(u.Context(), "zerocam", "run", "-c", u.path("c.yaml"))
 	u.command.Env = append(append(os.Environ(), "NOTIFY_SOCKET="+u.socket.LocalAddr().String(), "WATCHDOG_USEC=400000"), env...)
 	u.command.Stderr = &u.stderr
-	testenv.Must(u, u.command.Start())
 }
 
 func (u *unit) next() string {
@@ -188,4 +195,53 @@ func TestAStopDoesNotWaitForAStalledSink(t *testing.T) {
 	if log := u.stop(); !strings.Contains(log, "a sink may have lost its last results") {
 		t.Errorf("the loss is not in the log:\n%s", log)
 	}
+}
+
+// runAndReload starts a prepared unit, and follows it by its records alone.
+func (u *unit) runAndReload() {
+	u.Helper()
+	u.put("all", "")
+	testenv.Must(u, u.command.Start())
+	u.awaitEpochs("all", map[string]string{"door": "0:64"})
+	u.put("c.yaml", reloadable("{name: yard, source: demo, width: 32}", ""))
+	testenv.Must(u, u.command.Process.Signal(syscall.SIGHUP))
+	u.awaitEpochs("all", map[string]string{"door": "0:64", "yard": "0:32"})
+}
+
+func TestAStalledStderrHoldsUpNeitherCaptureNorAReload(t *testing.T) {
+	reader, writer, err := os.Pipe()
+	testenv.Must(t, err)
+	size, err := unix.FcntlInt(writer.Fd(), unix.F_GETPIPE_SZ, 0)
+	testenv.Must(t, err)
+	_, err = writer.Write(make([]byte, size))
+	testenv.Must(t, err)
+	u := newUnit(t)
+	u.prepare(reloadable("", ""), "NOTIFY_SOCKET=")
+	u.command.Stderr = writer
+	u.runAndReload()
+	testenv.Must(t, errors.Join(writer.Close(), u.command.Process.Signal(syscall.SIGTERM)))
+	log, err := io.ReadAll(reader)
+	testenv.Must(t, errors.Join(err, reader.Close(), u.command.Wait()))
+	if !bytes.Contains(log, []byte("camera ready")) || !bytes.Contains(log, []byte(`camera "yard": backend cpu`)) {
+		t.Errorf("the log has not caught up:\n%s", log[size:])
+	}
+}
+
+func TestAStalledSystemdHoldsUpNoReload(t *testing.T) {
+	u := newUnit(t)
+	// Each message has a sender of its own, whose buffer would fill before the queue.
+	for full := false; !full; {
+		sender, err := unix.Socket(unix.AF_UNIX, unix.SOCK_DGRAM|unix.SOCK_CLOEXEC, 0)
+		testenv.Must(t, err)
+		err = unix.Sendto(sender, []byte("filler"), unix.MSG_DONTWAIT, &unix.SockaddrUnix{Name: u.socket.LocalAddr().String()})
+		if full = errors.Is(err, unix.EAGAIN); !full {
+			testenv.Must(t, err)
+		}
+		testenv.Must(t, unix.Close(sender))
+	}
+	u.prepare(reloadable("", ""))
+	u.runAndReload()
+	u.hear("^RELOADING=1$")
+	u.hear("^READY=1\n")
+	u.stop()
 }

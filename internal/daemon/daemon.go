@@ -49,7 +49,7 @@ func Run(ctx context.Context, plan *config.Plan, version string) (err error) {
 	defer stop()
 	d := &daemon{console: newConsole(plan.Log.Format), level: zap.NewAtomicLevelAt(plan.Log.Level), plan: plan, fromFile: plan.Reload != nil, stop: stop}
 	d.log = newLogger(d.console, plan.Log.Format, d.level)
-	d.service = &service{log: d.log}
+	d.service = newService(d.log)
 	defer handleSignals(d.log, interrupt)()
 	hangups, release := catchHangups(d.fromFile)
 	defer release()
@@ -72,10 +72,12 @@ func (d *daemon) flush(interrupted context.Context) {
 	d.console.Flush(interrupted)
 	ctx, cancel := context.WithTimeout(context.Background(), flushTime)
 	defer cancel()
+	d.service.spool.Flush(ctx)
 	d.console.Flush(ctx)
 }
 
 func (d *daemon) open(ctx context.Context, version string) (err error) {
+	defer d.service.extendStart()()
 	settings := d.plan.Pipeline
 	if settings.Host == "" {
 		if settings.Host, err = os.Hostname(); err != nil {
@@ -103,6 +105,7 @@ func (d *daemon) run(ctx context.Context, hangups <-chan os.Signal) error {
 	if errors.Is(err, context.Canceled) {
 		return nil
 	} else if err != nil {
+		d.service.cannotStart(err)
 		return err
 	}
 	d.sinks = sinks

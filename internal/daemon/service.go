@@ -4,26 +4,68 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
 	systemd "github.com/coreos/go-systemd/v22/daemon"
 	"go.uber.org/zap"
 
+	"github.com/zerocam/zerocam/internal/cuda"
 	"github.com/zerocam/zerocam/internal/monitor"
+	"github.com/zerocam/zerocam/internal/report"
 	"github.com/zerocam/zerocam/pipeline"
 )
 
-// service talks to systemd. Outside a unit of Type=notify it says nothing.
+// service talks to systemd, and never waits for it. Outside a unit of Type=notify
+// it says nothing.
 type service struct {
 	log       *zap.Logger
+	spool     report.Spool[string]
 	complaint sync.Once
 }
 
-func (s *service) say(format string, args ...any) {
-	if _, err := systemd.SdNotify(false, fmt.Sprintf(format, args...)); err != nil {
+func newService(log *zap.Logger) *service {
+	s := &service{log: log}
+	s.spool.Deliver, s.spool.Replaces = s.deliver, sameKind
+	return s
+}
+
+func (s *service) say(format string, args ...any) { s.spool.Put(fmt.Sprintf(format, args...)) }
+
+func (s *service) deliver(message string, _ int) {
+	if _, err := systemd.SdNotify(false, message); err != nil {
 		s.complaint.Do(func() { s.log.Warn("systemd cannot be reached", zap.Error(err)) })
 	}
+}
+
+// sameKind compares the first variables of two messages. As only the latest of
+// each kind waits, the spool never fills, and loses no READY.
+func sameKind(a, b string) bool {
+	variable, _, _ := strings.Cut(a, "=")
+	return strings.HasPrefix(b, variable+"=")
+}
+
+// A start may go on for maxStart. It asks for twice the time to its next request.
+const maxStart, extendEvery = 30 * time.Minute, 15 * time.Second
+
+// extendStart puts off systemd's start timeout until stop is called, as TensorRT
+// can take minutes to build an engine. It does not for a GPU that hangs.
+func (s *service) extendStart() (stop func()) {
+	ctx, stop := context.WithTimeout(context.Background(), maxStart)
+	go func() {
+		for ticks := time.Tick(extendEvery); ; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticks:
+			}
+			if busy, _ := cuda.Busy(); busy <= monitor.StuckAfter {
+				s.say("EXTEND_TIMEOUT_USEC=%d", (2 * extendEvery).Microseconds())
+			}
+		}
+	}()
+	return stop
 }
 
 func (s *service) ready(m *monitor.Monitor) { s.say("READY=1\nSTATUS=%s", m.Status().Line()) }

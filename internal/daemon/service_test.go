@@ -3,8 +3,10 @@ package daemon
 import (
 	"errors"
 	"net"
+	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 	"unicode/utf8"
 
@@ -20,7 +22,7 @@ func TestALongReasonNotToStartFitsSystemd(t *testing.T) {
 	defer func() { testenv.Must(t, socket.Close()) }()
 	t.Setenv("NOTIFY_SOCKET", socket.LocalAddr().String())
 
-	(&service{log: zap.NewNop()}).cannotStart(errors.New("camera " + strings.Repeat("📷", 2000)))
+	newService(zap.NewNop()).cannotStart(errors.New("camera " + strings.Repeat("📷", 2000)))
 	testenv.Must(t, socket.SetReadDeadline(time.Now().Add(time.Minute)))
 	message := make([]byte, 4*notifyBufferMax)
 	n, err := socket.Read(message)
@@ -28,4 +30,41 @@ func TestALongReasonNotToStartFitsSystemd(t *testing.T) {
 	if got := string(message[:n]); n > notifyBufferMax || !utf8.ValidString(got) || !strings.HasPrefix(got, "STATUS=cannot start: camera 📷") {
 		t.Errorf("systemd heard %d bytes: %.60q", n, got)
 	}
+}
+
+func TestALongStartIsExtendedWithinALimit(t *testing.T) {
+	for lasts, want := range map[time.Duration]int{time.Second: 0, 100 * time.Second: 6, 2 * maxStart: int(maxStart / extendEvery)} {
+		synctest.Test(t, func(t *testing.T) {
+			s, heard := newService(zap.NewNop()), make(chan string, 1000)
+			s.spool.Deliver = func(message string, _ int) { heard <- message }
+			stop := s.extendStart()
+			time.Sleep(lasts)
+			stop()
+			time.Sleep(time.Minute)
+			// The last request falls on the limit itself.
+			if n := len(heard); n > want || n < want-1 || n > 0 && <-heard != "EXTEND_TIMEOUT_USEC=30000000" {
+				t.Errorf("a start of %s was extended %d times, want %d", lasts, n, want)
+			}
+		})
+	}
+}
+
+func TestAStalledSystemdLaterHearsTheLatestOfEachKind(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var heard []string
+		s, resume := newService(zap.NewNop()), make(chan struct{})
+		s.spool.Deliver = func(message string, _ int) { <-resume; heard = append(heard, message) }
+		s.say("STATUS=first")
+		synctest.Wait()
+		s.say("READY=1\nSTATUS=ready")
+		for n := range 10_000 {
+			s.say("STATUS=%d", n)
+			s.say("WATCHDOG=1")
+		}
+		close(resume)
+		s.spool.Flush(t.Context())
+		if want := []string{"STATUS=first", "READY=1\nSTATUS=ready", "STATUS=9999", "WATCHDOG=1"}; !slices.Equal(heard, want) {
+			t.Errorf("systemd heard %.200q, want %q", strings.Join(heard, ", "), want)
+		}
+	})
 }
