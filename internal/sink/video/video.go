@@ -141,8 +141,8 @@ func (s *Sink) isMoved() bool {
 	return ok && files.isMoved()
 }
 
-// Hurry ends a write to a FIFO that is not being read, so that its reader finds the
-// stream's end there.
+// Hurry ends the wait for a FIFO's reader, or a write that it does not take, so that
+// it finds the stream's end there.
 func (s *Sink) Hurry() {
 	if pipe, ok := s.to.(*fifo); ok {
 		pipe.interrupt()

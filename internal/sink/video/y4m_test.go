@@ -216,3 +216,15 @@ func TestAnyImageAndBoxFitAnyStream(t *testing.T) {
 		}
 	})
 }
+
+func TestHurryEndsAFilesWaitForItsFIFO(t *testing.T) {
+	path, c := t.TempDir()+"/fifo", camera{width: 4, height: 2}
+	testenv.Must(t, unix.Mkfifo(path, 0o600))
+	s, written := open(t, Options{Path: path}), make(chan error, 1)
+	go func() { written <- s.Write(c.frame()) }()
+	s.Hurry()
+	testenv.Await(t, "the write has ended", func() bool { return len(written) > 0 })
+	if err := errors.Join(<-written, s.Close()); err == nil || !strings.Contains(err.Error(), "no program reads") {
+		t.Errorf("it ended with %v", err)
+	}
+}
