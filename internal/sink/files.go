@@ -1,5 +1,5 @@
-// Package sink holds what the sinks in its subfolders share: the opening of
-// their files and folders.
+// Package sink holds what the sinks in its subfolders share: their files,
+// folders and names, and the account of what they lose.
 package sink
 
 import (
@@ -8,7 +8,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -115,50 +114,4 @@ func (f *Files) Undo() (err error) {
 	}
 	f.created = nil
 	return err
-}
-
-// CheckWritable reports why [Files.Append], or for a folder [Files.Mkdir] and
-// writing there, would fail. It touches nothing.
-func CheckWritable(path string, folder bool) error {
-	info, err := os.Stat(path)
-	switch {
-	case !folder && os.IsPathSeparator(path[len(path)-1]), err == nil && !folder && info.IsDir():
-		return fmt.Errorf("%s is a folder, not a file", path)
-	case (errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR)) && parent(path) != path:
-		return CheckWritable(parent(path), true)
-	case err != nil:
-		return err
-	case folder && !info.IsDir():
-		return fmt.Errorf("%s is a file, not a folder", path)
-	}
-	mode := uint32(unix.W_OK)
-	if folder {
-		mode |= unix.X_OK
-	}
-	if err := unix.Access(path, mode); err != nil {
-		return fmt.Errorf("%s: %w", path, err)
-	}
-	return nil
-}
-
-// IsSpecial reports whether a path leads to a pipe, a device or a socket.
-func IsSpecial(path string) bool {
-	info, err := os.Stat(path)
-	return err == nil && !info.IsDir() && !info.Mode().IsRegular()
-}
-
-// parent drops the last element of a path. Unlike [filepath.Dir] it keeps "..",
-// which after a symbolic link only the kernel can resolve.
-func parent(path string) string {
-	for len(path) > 1 && os.IsPathSeparator(path[len(path)-1]) {
-		path = path[:len(path)-1]
-	}
-	dir, _ := filepath.Split(path)
-	if len(dir) > 1 {
-		return dir[:len(dir)-1]
-	}
-	if dir == "" {
-		return "."
-	}
-	return dir
 }

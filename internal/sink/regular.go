@@ -1,8 +1,11 @@
 package sink
 
 import (
+	"errors"
 	"io"
 	"os"
+
+	"golang.org/x/sys/unix"
 )
 
 // Regular is [FileOf] for a file on a disk. It is nil for a pipe or a device.
@@ -12,6 +15,12 @@ func Regular(w io.Writer) *os.File {
 		return nil
 	}
 	return file
+}
+
+// Claim locks a file until it is closed, and reports false if another run has it.
+// On a file system without locks it reports true.
+func Claim(file *os.File) bool {
+	return !errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK)
 }
 
 // TakeBack removes the last n bytes written to a regular file, such as the part

@@ -10,7 +10,6 @@ import (
 	"os"
 
 	"go.uber.org/zap"
-	"golang.org/x/sys/unix"
 
 	"github.com/zerocam/zerocam/internal/clock"
 	"github.com/zerocam/zerocam/internal/sink"
@@ -72,8 +71,7 @@ func Open(files *sink.Files, path string, log *zap.Logger) (*Sink, error) {
 }
 
 func begin(file *os.File, log *zap.Logger) error {
-	// Any other error is from a file system without locks.
-	if err := unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB); errors.Is(err, unix.EWOULDBLOCK) {
+	if !sink.Claim(file) {
 		return errors.New("another run is writing this trace; choose another path")
 	}
 	info, err := file.Stat()

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"go.uber.org/zap"
-	"golang.org/x/sys/unix"
 
 	"github.com/zerocam/zerocam/internal/sink"
 )
@@ -71,8 +70,7 @@ func takeEmpty(files *sink.Files, path string) (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Any other error is from a file system without locks.
-	taken := errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB), unix.EWOULDBLOCK)
+	taken := !sink.Claim(file)
 	if info, err := file.Stat(); err != nil || taken || info.Size() > 0 {
 		return nil, errors.Join(err, file.Close())
 	}
