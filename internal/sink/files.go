@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
 
@@ -65,7 +64,7 @@ func (f *Files) Open(path string, flags int) (*os.File, error) {
 }
 
 func (f *Files) openWithoutBlocking(path string, flags int) (*os.File, error) {
-	if info, err := os.Stat(path); err != nil || info.Mode()&fs.ModeNamedPipe == 0 {
+	if !IsFIFO(path) {
 		return os.OpenFile(path, flags, 0o666)
 	}
 	for {

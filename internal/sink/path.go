@@ -40,6 +40,12 @@ func IsSpecial(path string) bool {
 	return err == nil && !info.IsDir() && !info.Mode().IsRegular()
 }
 
+// IsFIFO reports whether a path leads to a pipe.
+func IsFIFO(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().Type() == fs.ModeNamedPipe
+}
+
 // IsMoved reports whether a path no longer leads to the file that it once did, as
 // after rm or logrotate. Writing on would fill the disk with what nobody sees.
 func IsMoved(path string, was fs.FileInfo) bool {

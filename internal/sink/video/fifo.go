@@ -52,7 +52,8 @@ var (
 // like more of the old.
 func (p *fifo) open() (*os.File, error) {
 	file, err := os.OpenFile(p.path, os.O_WRONLY|unix.O_NONBLOCK, 0)
-	if errors.Is(err, unix.ENXIO) {
+	// A socket or an absent device fails alike, but for good.
+	if errors.Is(err, unix.ENXIO) && sink.IsFIFO(p.path) {
 		return nil, fmt.Errorf("%w %s; start one, such as ffplay", errNoReader, p.path)
 	} else if err != nil {
 		return nil, err

@@ -228,3 +228,12 @@ func TestHurryEndsAFilesWaitForItsFIFO(t *testing.T) {
 		t.Errorf("it ended with %v", err)
 	}
 }
+
+func TestAFileDoesNotWaitForASocket(t *testing.T) {
+	path, c := t.TempDir()+"/socket", camera{width: 4, height: 2}
+	testenv.Must(t, unix.Mknod(path, unix.S_IFSOCK|0o600, 0))
+	s := open(t, Options{Path: path})
+	if err := errors.Join(s.Write(c.frame()), s.Close()); !errors.Is(err, unix.ENXIO) {
+		t.Errorf("it ended with %v", err)
+	}
+}
