@@ -103,6 +103,19 @@ func TestLogsEraseTheStatusLine(t *testing.T) {
 	}
 }
 
+func TestALossIsToldInItsPlace(t *testing.T) {
+	terminal, screen := openTerminal(t, 80)
+	console := NewConsole(terminal, func(w io.Writer, entries int) {
+		_, err := fmt.Fprintln(w, "lost", entries)
+		testenv.Must(t, err)
+	})
+	console.deliver(entry{text: "12", isStatus: true}, 0)
+	console.deliver(entry{text: "log\n"}, 3)
+	if got, want := screen(), "\r12\r\r  \rlost 3\r\nlog\r\n"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestPipesAreFollowedToTheirEnd(t *testing.T) {
 	terminal, screen := openTerminal(t, 80)
 	defer screen()
