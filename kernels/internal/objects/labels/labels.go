@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -44,34 +43,6 @@ func Read(path string) ([]string, error) {
 	return names, nil
 }
 
-var numberedLine = regexp.MustCompile(`^(\d+)(?:\s*[:,]\s*|\s+)(.+)$`)
-
-func fromLines(text string) (names []string, err error) {
-	var numbers, numbered []string
-	number, blank := 0, 0
-	for line := range strings.Lines(text) {
-		number++
-		if line = strings.TrimSpace(line); line == "" {
-			if len(names) > 0 {
-				blank = number
-			}
-			continue
-		}
-		if blank > 0 {
-			return nil, fmt.Errorf("line %d is blank; remove it, or name its class", blank)
-		}
-		names = append(names, line)
-		if match := numberedLine.FindStringSubmatch(line); match != nil {
-			numbers, numbered = append(numbers, match[1]), append(numbered, match[2])
-		}
-	}
-	// Names such as "30 km/h" do not start at 0.
-	if len(names) > 0 && len(numbers) == len(names) && numbers[0] == "0" {
-		return arrange(numbers, numbered)
-	}
-	return names, nil
-}
-
 func fromYAML(text string) ([]string, error) {
 	list, problems := schema.Parse(text)
 	if len(problems) > 0 {
@@ -92,6 +63,8 @@ func fromYAML(text string) ([]string, error) {
 		switch {
 		case item.Kind != yaml.ScalarNode:
 			err = fmt.Errorf("line %d holds more than a name", item.Line)
+		case item.Value == "" && item.Style == 0:
+			err = fmt.Errorf("line %d lacks a name", item.Line)
 		case list.Kind == yaml.MappingNode && i%2 == 0:
 			numbers = append(numbers, item.Value)
 		default:
