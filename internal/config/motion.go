@@ -26,10 +26,7 @@ func (m *motion) build(c *checker, at schema.Path) (kernels.Stage, bool) {
 	}
 	stage, err := kernels.Motion(options)
 	if err != nil {
-		if options.Mask != "" {
-			at = at.Key("mask") // the other options have passed their checks
-		}
-		c.Addf(at, "%v", err)
+		c.blameOption(at, err)
 	}
 	return stage, err == nil
 }

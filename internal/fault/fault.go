@@ -5,6 +5,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 )
 
 type inputError struct{ error }
@@ -28,6 +29,14 @@ func Inputf(format string, args ...any) error {
 // IsInput reports whether err, or an error that it wraps, is marked by [Input].
 func IsInput(err error) bool {
 	return errors.As(err, new(inputError))
+}
+
+// WithoutPath returns the cause of a file's error, for a message that names the file itself.
+func WithoutPath(err error) error {
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathErr.Err
+	}
+	return err
 }
 
 type transientError struct{ error }

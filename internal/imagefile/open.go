@@ -32,10 +32,7 @@ func OpenRegular(path string) (*os.File, int64, error) {
 }
 
 func openError(path string, err error) error {
-	if inner, ok := errors.AsType[*fs.PathError](err); ok {
-		err = inner.Err
-	}
-	if errors.Is(err, fs.ErrPermission) {
+	if err = fault.WithoutPath(err); errors.Is(err, fs.ErrPermission) {
 		return fault.Inputf("%s: %w; let user %d read the file and enter its folders", path, err, os.Getuid())
 	}
 	return fault.Inputf("%s: %w; check the path", path, err)

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 
 	"github.com/zerocam/zerocam/internal/fault"
@@ -25,10 +24,7 @@ func Read(path string) (*Matrix, error) {
 	if err == nil {
 		return m, nil
 	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return nil, fault.Inputf("%s: %w", path, err)
+	return nil, fault.Inputf("%s: %w", path, fault.WithoutPath(err))
 }
 
 func read(path string) (*Matrix, error) {

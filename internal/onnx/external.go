@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+
+	"github.com/zerocam/zerocam/internal/fault"
 )
 
 var errOutside = errors.New("lies outside the model's folder")
@@ -61,7 +63,7 @@ func readPlace(model string, place map[string]string, length, room int) ([]byte,
 
 func readAt(f io.ReaderAt, data []byte, offset int) error {
 	if _, err := f.ReadAt(data, int64(offset)); err != nil {
-		return fmt.Errorf("cannot be read: %w", withoutPath(err))
+		return fmt.Errorf("cannot be read: %w", fault.WithoutPath(err))
 	}
 	return nil
 }
@@ -105,7 +107,7 @@ func resolve(path string) (string, error) {
 		path, err = filepath.EvalSymlinks(path)
 	}
 	if err != nil {
-		return "", fmt.Errorf("cannot be read: %w", withoutPath(err))
+		return "", fmt.Errorf("cannot be read: %w", fault.WithoutPath(err))
 	}
 	return path, nil
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"syscall"
 
@@ -58,7 +57,7 @@ func readModel(path string) ([]byte, error) {
 	}
 	data := make([]byte, size)
 	_, err = io.ReadFull(f, data)
-	return data, withoutPath(err)
+	return data, fault.WithoutPath(err)
 }
 
 // openRegular returns a file and its size, and does not wait for a pipe's writer.
@@ -66,21 +65,14 @@ func openRegular(path string) (*os.File, int64, error) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		return nil, 0, withoutPath(err)
+		return nil, 0, fault.WithoutPath(err)
 	case info.IsDir():
 		return nil, 0, errors.New("is a directory; name a file in it")
 	case !info.Mode().IsRegular():
 		return nil, 0, errors.New("is a pipe, a device or a socket; name a regular file")
 	}
 	f, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	return f, info.Size(), withoutPath(err)
-}
-
-func withoutPath(err error) error {
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		return pathErr.Err
-	}
-	return err
+	return f, info.Size(), fault.WithoutPath(err)
 }
 
 func parse(data []byte, path string) (*Model, error) {

@@ -16,11 +16,10 @@ import (
 	"github.com/zerocam/zerocam/kernels"
 )
 
-func noise(layout pixfmt.Layout, seed byte) (frame [][]byte) {
-	source := rand.NewChaCha8([32]byte{seed})
-	for _, size := range pixfmt.BufferSizes(layout) {
-		frame = append(frame, make([]byte, size))
-		_, _ = source.Read(frame[len(frame)-1]) // it cannot fail
+func noise(layout pixfmt.Layout, seed byte) [][]byte {
+	source, frame := rand.NewChaCha8([32]byte{seed}), pixfmt.NewBuffers(layout)
+	for _, buffer := range frame {
+		_, _ = source.Read(buffer) // it cannot fail
 	}
 	return frame
 }

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 
 	"github.com/zerocam/zerocam/internal/fault"
@@ -20,10 +19,7 @@ func Read(path string, limit int64) ([]byte, error) {
 	if err == nil {
 		return text, nil
 	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
-	return nil, fault.Inputf("%s: %w", path, err)
+	return nil, fault.Inputf("%s: %w", path, fault.WithoutPath(err))
 }
 
 func read(path string, limit int64) ([]byte, error) {

@@ -104,10 +104,7 @@ func recordPadded(t *testing.T, layout pixfmt.Layout) (path string, frames []byt
 	path = t.TempDir() + "/padded.zrec"
 	s := open(t, Options{Path: path, Cameras: []string{"door"}})
 	for n := range uint64(sceneFrames) {
-		r := pipeline.Result{Camera: "door", Sequence: 2 * n, FPS: 12.5, Live: true, Frame: pipeline.Frame{Layout: layout.Public()}}
-		for _, size := range pixfmt.BufferSizes(layout) {
-			r.Frame.Buffers = append(r.Frame.Buffers, make([]byte, size))
-		}
+		r := pipeline.Result{Camera: "door", Sequence: 2 * n, FPS: 12.5, Live: true, Frame: pipeline.Frame{Layout: layout.Public(), Buffers: pixfmt.NewBuffers(layout)}}
 		paintScene(layout, n, r.Frame.Buffers)
 		testenv.Must(t, s.Write(&r))
 		frames = slices.Concat(r.Frame.Buffers...)
