@@ -16,6 +16,7 @@ import (
 
 	"github.com/zerocam/zerocam/internal/config"
 	"github.com/zerocam/zerocam/internal/cuda"
+	"github.com/zerocam/zerocam/internal/infer/ortengine"
 	"github.com/zerocam/zerocam/internal/monitor"
 	"github.com/zerocam/zerocam/internal/report"
 	"github.com/zerocam/zerocam/internal/sink"
@@ -77,7 +78,7 @@ func (d *daemon) flush(interrupted context.Context) {
 }
 
 func (d *daemon) open(ctx context.Context, version string) (err error) {
-	defer d.service.extendStart()()
+	defer d.service.extendStart(ortengine.Loading)()
 	settings := d.plan.Pipeline
 	if settings.Host == "" {
 		if settings.Host, err = os.Hostname(); err != nil {

@@ -46,12 +46,12 @@ func sameKind(a, b string) bool {
 	return strings.HasPrefix(b, variable+"=")
 }
 
-// A start may go on for maxStart. It asks for twice the time to its next request.
-const maxStart, extendEvery = 30 * time.Minute, 15 * time.Second
+// A start may go on for maxStart. Each request is for systemd's default timeout.
+const maxStart, extendEvery, extendBy = 30 * time.Minute, 15 * time.Second, 90 * time.Second
 
-// extendStart puts off systemd's start timeout until stop is called, as TensorRT
-// can take minutes to build an engine. It does not for a GPU that hangs.
-func (s *service) extendStart() (stop func()) {
+// extendStart puts off systemd's start timeout while a model is loading, as TensorRT can
+// take minutes to build an engine. A GPU or a camera that hangs still meets the timeout.
+func (s *service) extendStart(loading func() bool) (stop func()) {
 	ctx, stop := context.WithTimeout(context.Background(), maxStart)
 	go func() {
 		for ticks := time.Tick(extendEvery); ; {
@@ -60,8 +60,8 @@ func (s *service) extendStart() (stop func()) {
 				return
 			case <-ticks:
 			}
-			if busy, _ := cuda.Busy(); busy <= monitor.StuckAfter {
-				s.say("EXTEND_TIMEOUT_USEC=%d", (2 * extendEvery).Microseconds())
+			if busy, _ := cuda.Busy(); loading() && busy <= monitor.StuckAfter {
+				s.say("EXTEND_TIMEOUT_USEC=%d", extendBy.Microseconds())
 			}
 		}
 	}()

@@ -32,18 +32,18 @@ func TestALongReasonNotToStartFitsSystemd(t *testing.T) {
 	}
 }
 
-func TestALongStartIsExtendedWithinALimit(t *testing.T) {
+func TestAStartIsExtendedWhileAModelLoads(t *testing.T) {
 	for lasts, want := range map[time.Duration]int{time.Second: 0, 100 * time.Second: 6, 2 * maxStart: int(maxStart / extendEvery)} {
 		synctest.Test(t, func(t *testing.T) {
 			s, heard := newService(zap.NewNop()), make(chan string, 1000)
 			s.spool.Deliver = func(message string, _ int) { heard <- message }
-			stop := s.extendStart()
-			time.Sleep(lasts)
+			began := time.Now()
+			stop := s.extendStart(func() bool { return time.Since(began) < lasts })
+			time.Sleep(lasts + maxStart) // something else hangs
 			stop()
-			time.Sleep(time.Minute)
 			// The last request falls on the limit itself.
-			if n := len(heard); n > want || n < want-1 || n > 0 && <-heard != "EXTEND_TIMEOUT_USEC=30000000" {
-				t.Errorf("a start of %s was extended %d times, want %d", lasts, n, want)
+			if n := len(heard); n > want || n < want-1 || n > 0 && <-heard != "EXTEND_TIMEOUT_USEC=90000000" {
+				t.Errorf("for a load of %s the start was extended %d times, want %d", lasts, n, want)
 			}
 		})
 	}

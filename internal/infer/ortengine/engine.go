@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"go.uber.org/zap"
 
@@ -38,12 +39,19 @@ type Engine struct {
 // A detector's operators are too small to keep more threads busy.
 const mostThreadsByDefault = 8
 
+var loads atomic.Int64 // under way
+
+// Loading reports whether some [Engine.Load] has yet to return.
+func Loading() bool { return loads.Load() > 0 }
+
 // Load implements [infer.Engine]. It can take minutes, and spends them outside
 // cuda.Context.Do, where they would count as a hang.
 func (e Engine) Load(b *program.Builder, model *onnx.Model, shape []int) (*infer.Network, error) {
 	if err := cmp.Or(b.Err(), e.check(b), checkInput(model, shape)); err != nil {
 		return nil, err
 	}
+	loads.Add(1)
+	defer loads.Add(-1)
 	library, err := ort.Load()
 	if err != nil {
 		return nil, unable(err)

@@ -148,9 +148,11 @@ func testSlowLoad(t *testing.T, build gpuBuild) {
 		opened <- err
 	}()
 	testenv.Await(t, "the model runs", func() bool { return len(build.noted("(run)")) > 0 })
-	if busy, _ := cuda.Busy(); busy != 0 {
-		t.Errorf("the load counts as %s in the driver", busy)
+	if busy, _ := cuda.Busy(); busy != 0 || !Loading() {
+		t.Errorf("the load counts as %s in the driver, and Loading is %t", busy, Loading())
 	}
 	testenv.Must(t, os.Remove(filepath.Join(string(build), "HOLD")))
-	testenv.Must(t, <-opened)
+	if testenv.Must(t, <-opened); Loading() {
+		t.Error("the load is over, and Loading is true")
+	}
 }
