@@ -11,6 +11,8 @@ import (
 	"runtime"
 	"testing"
 
+	"golang.org/x/sys/unix"
+
 	"github.com/zerocam/zerocam/internal/testenv"
 )
 
@@ -24,14 +26,23 @@ func DoubleDir(t *testing.T) string {
 	}
 	compiler := testenv.Program(t, testenv.CC, cmp.Or(os.Getenv("CXX"), "g++"))
 	dir := filepath.Join(os.TempDir(), fmt.Sprintf("zerocam-double-%d-%s-%s", os.Getuid(), runtime.GOARCH, sourceHash(t, root)))
-	if _, err := os.Stat(dir); err == nil {
-		return dir
+	// Test binaries run side by side, and only the first is to compile.
+	lock, err := os.OpenFile(dir+".lock", os.O_CREATE|os.O_WRONLY, 0o600)
+	testenv.Must(t, err)
+	defer func() { testenv.Must(t, lock.Close()) }()
+	testenv.Must(t, unix.Flock(int(lock.Fd()), unix.LOCK_EX))
+	if _, err := os.Stat(dir); err != nil {
+		// It appears whole or not at all.
+		work := dir + ".partial"
+		testenv.Must(t, os.RemoveAll(work))
+		buildDouble(t, compiler, root, work)
+		testenv.Must(t, os.Rename(work, dir))
 	}
-	// Test binaries run side by side, so the folder appears whole or not at all.
-	work, err := os.MkdirTemp(filepath.Dir(dir), "zerocam-double-") //nolint:usetesting // it outlives the test
-	if err != nil {
-		t.Fatal(err)
-	}
+	return dir
+}
+
+func buildDouble(t *testing.T, compiler, root, work string) {
+	t.Helper()
 	compile := func(library string, args ...string) {
 		testenv.Must(t, os.MkdirAll(filepath.Dir(library), 0o700))
 		flags := []string{"-std=c++17", "-O2", "-Wall", "-Werror", "-Wno-unknown-pragmas", "-shared", "-fPIC", "-I", root, "-o", library}
@@ -47,15 +58,7 @@ func DoubleDir(t *testing.T) string {
 	for _, release := range jetPacks {
 		compile(surfaceLibrary(work, release), fmt.Sprint("-DJETPACK=", release), "jetpack.cpp", "-L", work, "-l:libcuda.so.1")
 	}
-	if err := os.Symlink("libcuda.so.1", filepath.Join(work, "libEGL.so.1")); err != nil {
-		t.Fatal(err)
-	}
-	if lostRace := os.Rename(work, dir); lostRace != nil {
-		if err := os.RemoveAll(work); err != nil {
-			t.Fatal(err)
-		}
-	}
-	return dir
+	testenv.Must(t, os.Symlink("libcuda.so.1", filepath.Join(work, "libEGL.so.1")))
 }
 
 func sourceHash(t *testing.T, root string) string {
