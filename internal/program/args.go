@@ -29,10 +29,15 @@ func packArgs(args []any) ([]byte, error) {
 		return nil, err
 	}
 
+	p.useDeviceAddresses()
+	return p.bytes, nil
+}
+
+// useDeviceAddresses writes the addresses that the buffers now have on the GPU.
+func (p *packed) useDeviceAddresses() {
 	for _, pointer := range p.pointers {
 		binary.LittleEndian.PutUint64(p.bytes[pointer.offset:], pointer.buffer.Device())
 	}
-	return p.bytes, nil
 }
 
 // useHostAddresses writes the addresses that the buffers now have on the CPU backend.

@@ -80,7 +80,8 @@ func (b *Builder) LaunchRows(ptx, entry string, columns int, inputRows []int, bl
 
 // bandedKernel returns the program's first kernel if it is worth running in bands, or else nil.
 func (p *Program) bandedKernel() *launch {
-	if len(p.steps) == 0 || pixfmt.IsRaw(p.input.Layout.Format) || !p.canFetch() {
+	in := p.firstInput()
+	if p.isRig || len(p.steps) == 0 || pixfmt.IsRaw(in.image.Layout.Format) || !in.canFetch() {
 		return nil
 	}
 
@@ -90,22 +91,22 @@ func (p *Program) bandedKernel() *launch {
 	}
 
 	kernel := &firstStep.launches[0]
-	if kernel.byRows == nil || max(p.frameBytes(), kernel.byRows.outputBytes()) < 8*bandBytes {
+	if kernel.byRows == nil || max(in.frameBytes(), kernel.byRows.outputBytes()) < 8*bandBytes {
 		return nil
 	}
 	return kernel
 }
 
-func (p *Program) frameBytes() int {
+func (in *input) frameBytes() int {
 	size := 0
-	for _, buffer := range p.slots[0] {
+	for _, buffer := range in.slots[0] {
 		size += len(buffer.Bytes())
 	}
 	return size
 }
 
 // prepareBands moves the first kernel from its step to the bands, if it can run in bands.
-func (p *Program) prepareBands(needed footprint) error {
+func (p *Program) prepareBands() error {
 	kernel := p.bandedKernel()
 	if kernel == nil {
 		return nil
@@ -122,7 +123,7 @@ func (p *Program) prepareBands(needed footprint) error {
 		return err
 	}
 
-	p.useInputOf(p.replay.variants[0])
+	needed := p.neededFootprint(p.firstInput())
 	size := kernel.byRows.outputBytes()
 	b.withoutDownload, err = p.newBands(*kernel, needed, bandEndsWithoutDownload(size))
 	if err != nil {
@@ -136,7 +137,7 @@ func (p *Program) prepareBands(needed footprint) error {
 	if err != nil {
 		return err
 	}
-	b.wholeFrame[0].upload = p.replay.wholeUpload
+	b.wholeFrame[0].upload = p.firstInput().wholeUpload
 
 	p.replay.bands = b
 	p.steps[0].launches = p.steps[0].launches[1:]
@@ -184,7 +185,7 @@ func bandEndsWithDownload(outputBytes int) []float64 {
 // lines that its rows read and that no earlier band has uploaded.
 func (p *Program) newBands(kernel launch, needed footprint, ends []float64) ([]band, error) {
 	inputRows := kernel.byRows.inputRows
-	uploaded := p.newFootprint()
+	uploaded := p.firstInput().newFootprint()
 
 	var all []band
 	firstRow := 0
@@ -197,7 +198,7 @@ func (p *Program) newBands(kernel launch, needed footprint, ends []float64) ([]b
 		// The last band also uploads whatever later stages need.
 		due := needed
 		if endRow < len(inputRows) {
-			due = p.topRows(slices.Max(inputRows[:endRow]))
+			due = p.firstInput().topRows(slices.Max(inputRows[:endRow]))
 		}
 
 		b, err := p.newBand(kernel, firstRow, endRow, uploaded.addMissing(needed, due))
@@ -219,7 +220,7 @@ func (p *Program) newBand(kernel launch, firstRow, endRow int, input footprint) 
 	kernel.threads[1] = endRow - firstRow
 
 	var err error
-	b.upload, err = p.newUpload(input)
+	b.upload, err = p.newUpload(p.firstInput(), input)
 	if err != nil {
 		return band{}, err
 	}

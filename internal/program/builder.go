@@ -31,9 +31,10 @@ func (b *Builder) Input() Image {
 	return b.image
 }
 
-// Camera returns the camera's own image, whatever the earlier stages have done.
+// Camera returns the camera's own image, whatever the earlier stages have done. For a rig, it is that of
+// the first camera.
 func (b *Builder) Camera() Image {
-	return b.program.input
+	return b.program.Input()
 }
 
 // Log returns the camera's logger.
@@ -57,11 +58,14 @@ func (b *Builder) OutputAs(format pixfmt.Format, width, height int) Image {
 	return b.image
 }
 
-// Tune sets [Image.Tuning] of the camera's image, for later stages and for readbacks.
-// Only the first stage may call it.
-func (b *Builder) Tune(tuning *Buffer) {
-	b.image.Tuning = tuning
-	b.program.input.Tuning = tuning
+// Tune sets [Image.Tuning] of one of [Builder.Cameras], for later stages and for readbacks. No earlier stage
+// may have read that image.
+func (b *Builder) Tune(camera int, tuning *Buffer) {
+	in := b.program.inputs[camera]
+	in.image.Tuning = tuning
+	if b.program.inputOf(b.image) == in {
+		b.image.Tuning = tuning
+	}
 }
 
 // Alloc returns zeroed memory that keeps its content from frame to frame.

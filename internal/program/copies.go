@@ -49,12 +49,11 @@ func (p *Program) queueCopies(slot int) error {
 		return err
 	}
 
-	v := c.readback.variants[p.replay.variantOf(slot)]
-	if err := p.queueTasks(v.tasks, nil); err != nil {
+	if err := p.queueTasks(c.readback.variants[p.replay.variantOf(slot)], nil); err != nil {
 		return err
 	}
 	for _, target := range c.targets {
-		if err := p.stream.Copy(target, v.sources[0], c.readback.Sizes[0]); err != nil {
+		if err := p.stream.Copy(target, c.readback.buffers[0].Device(), c.readback.Sizes[0]); err != nil {
 			return err
 		}
 		for _, t := range c.readback.Tensors {

@@ -13,8 +13,9 @@ func (p *Program) buildForCPU(options Options) error {
 }
 
 func (p *Program) runOnCPU(slot int, readback *Readback, pixels *Pixels) error {
-	for i, buffer := range p.slots[slot] {
-		p.input.Buffers[i].host = buffer.Bytes()
+	p.firstInput().slot = slot
+	for _, in := range p.inputs {
+		in.useSlotOnCPU()
 	}
 
 	readbackConverts := readback != nil && len(readback.step.runs) > 0

@@ -14,5 +14,7 @@
 //   - segment.go launches the stages, as one CUDA graph where possible.
 //   - readback.go copies an image back to the host, if a sink wants it.
 //
+// A rig's program reads a frame of each of several cameras. rig.go has what is special to it.
+//
 // Start reading at program.go and gpu.go. The CPU backend is cpu.go.
 package program

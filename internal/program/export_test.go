@@ -9,8 +9,8 @@ import (
 
 // Uploaded returns the GPU's copy of the first buffer.
 func Uploaded(t *testing.T, p *Program) []byte {
-	host, _, err := p.gpu.AllocHost(len(p.slots[0][0].Bytes()))
+	host, _, err := p.gpu.AllocHost(len(p.firstInput().slots[0][0].Bytes()))
 	testenv.Must(t, err)
-	testenv.Must(t, p.queueAndWait(func(s cuda.Stream) error { return s.Download(host, p.replay.variants[0].input[0]) }))
+	testenv.Must(t, p.queueAndWait(func(s cuda.Stream) error { return s.Download(host, p.Input().Buffers[0].device) }))
 	return host
 }

@@ -14,10 +14,18 @@ const lineSize = 128
 // footprint is a part of a frame. It has a flag for each cache line of each of the frame's buffers.
 type footprint [][]bool
 
+// declaredReads is what a step has said that it reads of one camera's frame.
+type declaredReads struct {
+	// lines is nil for a frame that is read in place.
+	lines footprint
+	// channels is the most channels that the step reads.
+	channels int
+}
+
 // newFootprint returns an empty footprint.
-func (p *Program) newFootprint() footprint {
+func (in *input) newFootprint() footprint {
 	var f footprint
-	for _, buffer := range p.slots[0] {
+	for _, buffer := range in.slots[0] {
 		lines := intmath.DivideUp(len(buffer.Bytes()), lineSize)
 		f = append(f, make([]bool, lines))
 	}
@@ -27,31 +35,36 @@ func (p *Program) newFootprint() footprint {
 // Reads declares that the stage's results depend only on the marked rows of an image, and only on
 // the given number of its first channels. The rest of the frame then need not be uploaded.
 func (b *Builder) Reads(image Image, rows []bool, channels int) {
-	p := b.program
-	if !b.OnGPU() || !p.isInput(image) || pixfmt.IsRaw(image.Layout.Format) {
+	in := b.program.inputOf(image)
+	if !b.OnGPU() || in == nil || pixfmt.IsRaw(image.Layout.Format) {
 		return
 	}
-	b.step.readChannels = max(b.step.readChannels, channels)
-	if p.readsInPlace() {
-		return
+
+	reads := b.step.reads[in]
+	reads.channels = max(reads.channels, channels)
+	if !in.canReadInPlace() {
+		if reads.lines == nil {
+			reads.lines = in.newFootprint()
+		}
+		for y, isRead := range rows {
+			if isRead {
+				reads.lines.addRow(image.Layout, y, channels)
+			}
+		}
 	}
 
 	if b.step.reads == nil {
-		b.step.reads = p.newFootprint()
+		b.step.reads = map[*input]declaredReads{}
 	}
-	for y, isRead := range rows {
-		if isRead {
-			b.step.reads.addRow(image.Layout, y, channels)
-		}
-	}
+	b.step.reads[in] = reads
 }
 
 // topRows returns the footprint of the frame's first rows, with all their channels.
-func (p *Program) topRows(rows int) footprint {
+func (in *input) topRows(rows int) footprint {
 	const allChannels = 3
-	f := p.newFootprint()
+	f := in.newFootprint()
 	for y := range rows {
-		f.addRow(p.input.Layout, y, allChannels)
+		f.addRow(in.image.Layout, y, allChannels)
 	}
 	return f
 }
@@ -86,19 +99,16 @@ func (f footprint) isWholeFrame() bool {
 	return !slices.Contains(slices.Concat(f...), false)
 }
 
-func (p *Program) isInput(image Image) bool {
-	return image.Buffers[0] == p.input.Buffers[0]
-}
-
-// neededFootprint returns the part of the frame that the steps read. A step that passes the camera's
-// buffers to a kernel, and has declared nothing, reads the whole frame.
-func (p *Program) neededFootprint() footprint {
-	f := p.newFootprint()
+// neededFootprint returns the part of a camera's frame that the steps read. A step that passes the
+// camera's buffers to a kernel, and has declared nothing, reads the whole frame.
+func (p *Program) neededFootprint(in *input) footprint {
+	f := in.newFootprint()
 	for _, s := range p.steps {
-		readsAll := p.readsUndeclared(s)
+		readsAll := s.readsUndeclared(in)
+		declaredLines := s.reads[in].lines
 		for i, lines := range f {
 			for line := range lines {
-				declared := s.reads != nil && s.reads[i][line]
+				declared := declaredLines != nil && declaredLines[i][line]
 				if readsAll || declared {
 					lines[line] = true
 				}
@@ -108,30 +118,23 @@ func (p *Program) neededFootprint() footprint {
 	return f
 }
 
-// readsUndeclared reports whether a step may read any part of the camera's frame.
-func (p *Program) readsUndeclared(s *step) bool {
+// readsUndeclared reports whether a step may read any part of a camera's frame.
+func (s *step) readsUndeclared(in *input) bool {
 	// A user's kernel can read more than the built-in work of its step has declared.
-	hasDeclared := s.readChannels > 0 && !s.custom
-	return !hasDeclared && slices.ContainsFunc(s.launches, p.takesInput)
+	hasDeclared := s.reads[in].channels > 0 && !s.custom
+	return !hasDeclared && slices.ContainsFunc(s.launches, in.isArgumentOf)
 }
 
-// takesInput reports whether one of the camera's buffers is among a kernel's arguments.
-func (p *Program) takesInput(l launch) bool {
-	return p.containsInput(reflect.ValueOf(l.args))
+// isArgumentOf reports whether one of the camera's buffers is among a kernel's arguments.
+func (in *input) isArgumentOf(l launch) bool {
+	return in.isPartOf(reflect.ValueOf(l.args))
 }
 
-func (p *Program) isInputBuffer(buffer *Buffer) bool {
-	if buffer != nil && buffer.whole != nil {
-		return p.isInputBuffer(buffer.whole)
-	}
-	return slices.Contains(p.input.Buffers, buffer)
-}
-
-func (p *Program) containsInput(v reflect.Value) bool {
+func (in *input) isPartOf(v reflect.Value) bool {
 	var members []reflect.Value
 	switch v.Kind() {
 	case reflect.Pointer:
-		return p.isInputBuffer((*Buffer)(v.UnsafePointer()))
+		return in.owns((*Buffer)(v.UnsafePointer()))
 	case reflect.Interface:
 		members = append(members, v.Elem())
 	case reflect.Slice, reflect.Array:
@@ -143,5 +146,5 @@ func (p *Program) containsInput(v reflect.Value) bool {
 			members = append(members, v.Field(i))
 		}
 	}
-	return slices.ContainsFunc(members, p.containsInput)
+	return slices.ContainsFunc(members, in.isPartOf)
 }

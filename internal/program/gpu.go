@@ -13,7 +13,8 @@ func (p *Program) runOnGPU(slot int, readback *Readback, pixels *Pixels) error {
 	r := p.replay
 	defer r.copies.endFrame()
 	atomic.StoreUint32(r.currentStep, 0)
-	r.timed = r.frames%p.timeEvery == 0
+	p.selectSlot(slot)
+	r.timed = p.timesNextFrame()
 	r.downloaded = readback != nil
 	r.frames++
 	if err := cuda.FatalError(); err != nil {
@@ -105,13 +106,41 @@ func (p *Program) queueUpload(slot int, readback *Readback, pixels *Pixels) erro
 		return p.queueBands(slot, r.bands.withoutDownload, nil)
 	}
 
-	if err := p.recordIfTimed(p.stream, r.start); err != nil {
-		return stageError(uploadName, err)
+	if !r.startRecorded {
+		if err := p.recordIfTimed(p.stream, r.start); err != nil {
+			return stageError(uploadName, err)
+		}
 	}
-	if r.wholeFrameUploaded {
-		return stageError(uploadName, r.wholeUpload.queue(p.stream, slot))
+	r.startRecorded = false
+
+	for _, in := range p.inputs {
+		if err := p.dueUpload(in).queue(p.stream, in.slot); err != nil {
+			return stageError(uploadName, err)
+		}
 	}
-	return stageError(uploadName, r.upload.queue(p.stream, slot))
+	return nil
+}
+
+// dueUpload returns what has yet to be uploaded of a camera's current frame.
+func (p *Program) dueUpload(in *input) upload {
+	needsWholeFrame := p.replay.wholeFrameUploaded && in == p.firstInput()
+	switch {
+	case needsWholeFrame && !in.stagesReadWholeFrame:
+		return in.wholeUpload
+	case in.uploadStarted:
+		return nil
+	case needsWholeFrame:
+		return in.wholeUpload
+	}
+	return in.upload
+}
+
+// uploadError describes the failure of an upload that no kernel of this program has run before.
+func uploadError(err error) error {
+	if cuda.IsFatal(err) {
+		return contextLost(err)
+	}
+	return stageError(uploadName, err)
 }
 
 // wait returns when the stream's work is done. All waits of a frame go through it.

@@ -1,23 +1,17 @@
 package program
 
 import (
-	"github.com/zerocam/zerocam/internal/framebuf"
 	"github.com/zerocam/zerocam/internal/sys/cuda"
 )
 
 // replay holds what a program needs on the GPU for each frame.
 type replay struct {
-	// inPlace is set if kernels read the camera's buffers directly, as on an integrated GPU.
-	// There is then one variant for each slot. Otherwise there is a single variant, which reads the
-	// uploaded copy of the frame.
-	inPlace  bool
+	// inPlace is set if no camera's frames are uploaded.
+	inPlace bool
+	// variants has an element for each slot, if there is one camera and kernels read its frames in place.
+	// Otherwise there is a single variant.
 	variants []*variant
 
-	// upload copies what the stages read, and wholeUpload copies the whole frame.
-	upload      upload
-	wholeUpload upload
-	// stagesReadWholeFrame is set if the two are the same.
-	stagesReadWholeFrame bool
 	// bands is nil unless the first kernel runs in bands.
 	bands *bands
 	// copies is what other processes get of a frame on the GPU.
@@ -33,6 +27,8 @@ type replay struct {
 	done  *cuda.Event
 
 	frames uint64
+	// startRecorded is set if [Program.StartUpload] has recorded start for the next frame.
+	startRecorded bool
 	// These describe the last frame.
 	timed              bool
 	downloaded         bool
@@ -41,14 +37,14 @@ type replay struct {
 
 // variant is the work of all steps, with the kernels' arguments packed for one address of the input.
 type variant struct {
-	// input holds the address of each of the frame's buffers.
-	input    []uint64
+	// slot is the slot whose addresses those are, if the frame is read in place.
+	slot     int
 	segments []*segment
 }
 
 // variantOf returns the index of the variant that reads a slot.
 func (r *replay) variantOf(slot int) int {
-	if r.inPlace {
+	if len(r.variants) > 1 {
 		return slot
 	}
 	return 0
@@ -99,35 +95,29 @@ func (p *Program) openGPU(options Options) error {
 	return err
 }
 
-// allBuffers reports whether a condition holds for every buffer of the ring.
-func (p *Program) allBuffers(condition func(*framebuf.Buffer) bool) bool {
-	for _, slot := range p.slots {
-		for _, buffer := range slot {
-			if !condition(buffer) {
-				return false
-			}
-		}
-	}
-	return true
-}
-
-func (p *Program) readsInPlace() bool {
-	return p.allBuffers(func(b *framebuf.Buffer) bool { return b.DevicePointer() != 0 })
-}
-
-// prepareInput makes the variants, and the upload if frames need one.
+// prepareInput makes the variants, and the uploads of the frames that need one.
 func (p *Program) prepareInput() error {
-	p.replay.inPlace = p.readsInPlace()
-	if !p.replay.inPlace {
-		return p.prepareUpload()
+	r := p.replay
+	r.inPlace = true
+	for _, in := range p.inputs {
+		in.inPlace = in.canReadInPlace()
+		if in.inPlace {
+			in.useSlotOnGPU()
+			continue
+		}
+
+		r.inPlace = false
+		if err := p.prepareUpload(in); err != nil {
+			return err
+		}
 	}
 
-	for _, slot := range p.slots {
-		v := new(variant)
-		for _, buffer := range slot {
-			v.input = append(v.input, buffer.DevicePointer())
-		}
-		p.replay.variants = append(p.replay.variants, v)
+	if !r.inPlace || p.isRig {
+		r.variants = []*variant{{}}
+		return p.prepareBands()
+	}
+	for slot := range p.firstInput().slots {
+		r.variants = append(r.variants, &variant{slot: slot})
 	}
 	return nil
 }

@@ -27,6 +27,8 @@ type launch struct {
 	foreign ForeignCall
 	// outsideGraph is set if queue or foreign cannot be captured.
 	outsideGraph bool
+	// repacks is set if the buffers' addresses must be written into the arguments for each launch.
+	repacks bool
 }
 
 // NewLaunch prepares a kernel as [Builder.Launch] does, for a function given to [Builder.Queue].
@@ -57,20 +59,50 @@ func (l launch) prepare() (queueFunc, error) {
 	}
 
 	if l.foreign != nil {
-		argument, err := packArgs(l.args)
-		return func(s cuda.Stream) error { return l.foreign(s, argument) }, err
+		return l.prepareForeign()
 	}
 
-	packed, err := l.packKernel()
+	queue, err := l.prepareKernel()
 	if err != nil {
 		return nil, fmt.Errorf("kernel %s: %w", l.entry, err)
 	}
+	return queue, nil
+}
+
+func (l launch) prepareKernel() (queueFunc, error) {
+	args, err := pack(l.args)
+	if err != nil {
+		return nil, err
+	}
+	packed, err := l.packKernel()
+	if err != nil {
+		return nil, err
+	}
 
 	return func(s cuda.Stream) error {
+		if l.repacks {
+			args.useDeviceAddresses()
+			packed.SetArgs(args.bytes)
+		}
 		if err := s.Launch(packed); err != nil {
 			return fmt.Errorf("kernel %s: %w", l.entry, err)
 		}
 		return nil
+	}, nil
+}
+
+func (l launch) prepareForeign() (queueFunc, error) {
+	argument, err := pack(l.args)
+	if err != nil {
+		return nil, err
+	}
+
+	argument.useDeviceAddresses()
+	return func(s cuda.Stream) error {
+		if l.repacks {
+			argument.useDeviceAddresses()
+		}
+		return l.foreign(s, argument.bytes)
 	}, nil
 }
 

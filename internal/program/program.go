@@ -18,7 +18,9 @@ import (
 type Options struct {
 	Layout pixfmt.Layout
 	// Slots holds the buffers of each slot of the camera's ring.
-	Slots  [][]*framebuf.Buffer
+	Slots [][]*framebuf.Buffer
+	// Rig lists the cameras of a rig. If it is set, Layout and Slots are not used.
+	Rig    []RigCamera
 	Stages []Stage
 	// TrackedKinds lists the kinds of detections that the camera tracks.
 	TrackedKinds []string
@@ -40,7 +42,7 @@ type Options struct {
 	Log *zap.Logger
 }
 
-// Program holds the built stages of one camera. One goroutine at a time may use it.
+// Program holds the built stages of one camera or rig. One goroutine at a time may use it.
 //
 // For each frame, call Run first. AppendDetections, Timings and Read then refer to that frame,
 // until the next Run.
@@ -56,8 +58,8 @@ type Program struct {
 	// framedImages holds the images on which stages hide fixed polygons.
 	framedImages []Image
 
-	slots      [][]*framebuf.Buffer
-	input      Image
+	isRig      bool
+	inputs     []*input
 	output     Image
 	steps      []*step
 	classRules []ClassRule
@@ -90,7 +92,7 @@ type Program struct {
 
 // New builds the stages and allocates everything that frames will need.
 func New(options Options) (*Program, error) {
-	failed, err := Check(options.Layout, options.Stages)
+	failed, err := options.check()
 	if err != nil {
 		return nil, stageError(options.Stages[failed].Name(), err)
 	}
@@ -101,11 +103,8 @@ func New(options Options) (*Program, error) {
 		trackedKinds:    options.TrackedKinds,
 		zones:           options.Zones,
 		usesWeak:        slices.ContainsFunc(options.Stages, func(s Stage) bool { return s.spec.UsesWeak }),
-		slots:           options.Slots,
-		input:           Image{Layout: options.Layout},
-	}
-	for range options.Slots[0] {
-		p.input.Buffers = append(p.input.Buffers, new(Buffer))
+		isRig:           options.Rig != nil,
+		inputs:          options.inputs(),
 	}
 
 	if options.GPU {
@@ -119,9 +118,28 @@ func New(options Options) (*Program, error) {
 	return p, nil
 }
 
+func (o *Options) check() (failedStage int, err error) {
+	if o.Rig != nil {
+		return CheckRig(o.Rig, o.Stages)
+	}
+	return Check(o.Layout, o.Stages)
+}
+
+func (o *Options) inputs() []*input {
+	if o.Rig == nil {
+		return []*input{newInput("", o.Layout, o.Slots)}
+	}
+
+	var inputs []*input
+	for _, camera := range o.Rig {
+		inputs = append(inputs, newInput(camera.Name, camera.Layout, camera.Slots))
+	}
+	return inputs
+}
+
 // buildStages gives each stage the image that the stage before it leaves.
 func (p *Program) buildStages(stages []Stage) error {
-	p.output = p.input
+	p.output = p.Input()
 	for _, stage := range stages {
 		// No stage may move pixels after a detector. Check has tested that for the built-in
 		// detectors, but whether a custom stage reports detections shows only when it is built.
@@ -177,9 +195,9 @@ func stageError(name string, err error) error {
 	return fmt.Errorf("stage %s: %w", name, err)
 }
 
-// Input returns the camera's image.
+// Input returns the camera's image. For a rig, it is that of the first camera.
 func (p *Program) Input() Image {
-	return p.input
+	return p.firstInput().image
 }
 
 // Output returns the image that the last stage leaves, which may be the input.
@@ -193,7 +211,7 @@ func (p *Program) Size() (width, height int) {
 }
 
 // Run processes the frame in a slot. When it returns, even with an error, nothing reads the slot
-// any more.
+// any more. For a rig, the slot is the first camera's, and [Program.SetSlot] gives the others.
 //
 // readback may be nil. Otherwise it is a readback of the output as RGB, and Run fills pixels with
 // that image as part of the frame's work.

@@ -22,14 +22,8 @@ type Readback struct {
 	ofInput bool
 	step    *step
 	buffers []*Buffer
-	// variants has an entry for each variant of the program, on the CUDA backend.
-	variants []readbackVariant
-}
-
-type readbackVariant struct {
-	tasks []task
-	// sources holds the address of each buffer to download.
-	sources []uint64
+	// variants has the tasks for each variant of the program, on the CUDA backend.
+	variants [][]task
 }
 
 // NewReadback prepares to read the program's input or output, after some stages such as a resize.
@@ -42,7 +36,7 @@ func (p *Program) NewReadback(from Image, stages ...Stage) (*Readback, error) {
 	r := &Readback{
 		Layout:  image.Layout,
 		Sizes:   pixfmt.BufferSizes(image.Layout),
-		ofInput: p.isInput(from),
+		ofInput: p.inputOf(from) == p.firstInput(),
 		step:    s,
 		buffers: image.Buffers,
 	}
@@ -55,12 +49,7 @@ func (p *Program) NewReadback(from Image, stages ...Stage) (*Readback, error) {
 		if err != nil {
 			return nil, err
 		}
-
-		prepared := readbackVariant{tasks: tasks}
-		for _, buffer := range r.buffers {
-			prepared.sources = append(prepared.sources, buffer.device)
-		}
-		r.variants = append(r.variants, prepared)
+		r.variants = append(r.variants, tasks)
 	}
 	return r, nil
 }
@@ -91,6 +80,7 @@ func (p *Program) Read(slot int, r *Readback, pixels *Pixels) error {
 
 func (p *Program) readOnGPU(slot int, r *Readback, pixels *Pixels) error {
 	atomic.StoreUint32(p.replay.currentStep, uint32(len(p.steps)))
+	p.selectSlot(slot)
 
 	queueErr := p.completeUpload(slot, r)
 	if queueErr == nil {
@@ -114,24 +104,24 @@ func (p *Program) readOnGPU(slot int, r *Readback, pixels *Pixels) error {
 
 // completeUpload uploads the whole frame if a readback needs more of it than the stages did.
 func (p *Program) completeUpload(slot int, r *Readback) error {
-	if !r.ofInput || p.replay.wholeFrameUploaded || p.replay.stagesReadWholeFrame {
+	in := p.firstInput()
+	if !r.ofInput || p.replay.wholeFrameUploaded || in.stagesReadWholeFrame {
 		return nil
 	}
 
 	p.replay.wholeFrameUploaded = true
-	return stageError(uploadName, p.replay.wholeUpload.queue(p.stream, slot))
+	return stageError(uploadName, in.wholeUpload.queue(p.stream, slot))
 }
 
 func (p *Program) queueReadback(slot int, r *Readback, pixels *Pixels) error {
-	v := r.variants[p.replay.variantOf(slot)]
-	if err := p.queueTasks(v.tasks, nil); err != nil {
+	if err := p.queueTasks(r.variants[p.replay.variantOf(slot)], nil); err != nil {
 		return err
 	}
 
 	target := pixels.downloadTarget()
-	for i, source := range v.sources {
+	for i, source := range r.buffers {
 		size := r.Sizes[i]
-		if err := p.stream.Download(target[:size], source); err != nil {
+		if err := p.stream.Download(target[:size], source.Device()); err != nil {
 			return stageError(downloadName, err)
 		}
 		target = target[size:]

@@ -35,16 +35,9 @@ type segment struct {
 	endsStep   bool
 }
 
-// useInputOf gives the camera's buffers the addresses that they have in a variant.
-func (p *Program) useInputOf(v *variant) {
-	for i, buffer := range p.input.Buffers {
-		buffer.device = v.input[i]
-	}
-}
-
 // prepareTasks packs the launches of the step with the given index for a variant.
 func (p *Program) prepareTasks(v *variant, index int, s *step) ([]task, error) {
-	p.useInputOf(v)
+	p.selectSlot(v.slot)
 
 	// The host notes step 0 itself, which saves the first stage a launch.
 	launches := s.launches
@@ -54,6 +47,10 @@ func (p *Program) prepareTasks(v *variant, index int, s *step) ([]task, error) {
 
 	var tasks []task
 	for _, l := range launches {
+		if p.followsSlots(l) {
+			l.repacks = true
+			l.outsideGraph = true
+		}
 		queue, err := l.prepare()
 		if err != nil {
 			return nil, stageError(s.name, err)

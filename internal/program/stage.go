@@ -19,6 +19,13 @@ type Spec struct {
 	// nothing. If it is nil, the stage accepts any input and keeps its layout.
 	Fit func(in pixfmt.Layout) (pixfmt.Layout, error)
 
+	// FitRig takes the place of Fit for a stage that only a rig can have. It gets the rig's cameras.
+	FitRig func(cameras []RigCamera) (pixfmt.Layout, error)
+
+	// CheckCameras returns an error if the stage cannot work in a rig of the named cameras. It is called
+	// before FitRig, and also where the layouts are not known. It may be nil.
+	CheckCameras func(names []string) error
+
 	// Geometry is like Fit, for the geometry of the input and of the output.
 	Geometry func(in Geometry) (Geometry, error)
 
@@ -71,6 +78,9 @@ type Spec struct {
 	// Suits is the width and height of the input that the stage was made for, such as the size of a
 	// calibration, or zeros. If the first stage has one, the camera prefers a mode of that size.
 	Suits [2]int
+
+	// SuitsCamera is like Suits, for the camera of a rig that has the given index and name. It may be nil.
+	SuitsCamera func(index int, name string) [2]int
 
 	// Follows is the name of a stage that must come earlier, or "".
 	Follows string
@@ -162,8 +172,17 @@ func CheckLabel[S labelled](stages []S, label string) error {
 // Check reports whether the stages fit the input and each other. With an error, it returns the index
 // of the stage that does not.
 func Check(layout pixfmt.Layout, stages []Stage) (failedStage int, err error) {
+	failedStage, err = CheckCameraNames(nil, stages)
+	if err != nil {
+		return failedStage, err
+	}
+	return checkStages(layout, nil, stages)
+}
+
+// checkStages is the part that Check and [CheckRig] share. rig is nil for a camera.
+func checkStages(layout pixfmt.Layout, rig []RigCamera, stages []Stage) (failedStage int, err error) {
 	for i, stage := range stages {
-		layout, err = stage.check(layout, stages[:i])
+		layout, err = stage.check(layout, rig, stages[:i])
 		if err != nil {
 			return i, usererr.Input(err)
 		}
@@ -172,7 +191,7 @@ func Check(layout pixfmt.Layout, stages []Stage) (failedStage int, err error) {
 }
 
 // check returns the layout of the stage's output, if the stage fits its input and the earlier stages.
-func (s Stage) check(in pixfmt.Layout, earlier []Stage) (pixfmt.Layout, error) {
+func (s Stage) check(in pixfmt.Layout, rig []RigCamera, earlier []Stage) (pixfmt.Layout, error) {
 	spec := s.spec
 	if spec.Name == "" || spec.Build == nil {
 		return in, errors.New("a stage needs a name and a function that builds it")
@@ -201,6 +220,9 @@ func (s Stage) check(in pixfmt.Layout, earlier []Stage) (pixfmt.Layout, error) {
 		return in, fmt.Errorf("%s waits for the boxes of a %s stage; add one before it", spec.Name, spec.Follows)
 	}
 
+	if spec.FitRig != nil {
+		return spec.FitRig(rig)
+	}
 	if spec.Fit == nil {
 		return in, nil
 	}

@@ -24,12 +24,8 @@ type step struct {
 	checkLabel  func(string) error
 	bestLeftOut func() float32
 
-	// reads is the part of the camera's frame that the stage has declared with [Builder.Reads].
-	// It is nil if the stage has declared nothing.
-	reads footprint
-	// readChannels is the most channels that the stage has declared there, or 0. Unlike reads, it is set
-	// for a frame that is read in place too.
-	readChannels int
+	// reads holds what the stage has declared with [Builder.Reads], for each camera.
+	reads map[*input]declaredReads
 
 	gate
 	// overflowed is set if the stage's buffers were too small when it last reported.

@@ -57,6 +57,10 @@ func (p *Program) prepareEvents() error {
 	return nil
 }
 
+func (p *Program) timesNextFrame() bool {
+	return p.replay.frames%p.timeEvery == 0
+}
+
 func (p *Program) recordIfTimed(s cuda.Stream, e *cuda.Event) error {
 	if !p.replay.timed {
 		return nil

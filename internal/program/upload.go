@@ -40,35 +40,25 @@ func (u upload) queue(s cuda.Stream, slot int) error {
 }
 
 // prepareUpload allocates the GPU's copy of the frame, and plans how frames get there.
-func (p *Program) prepareUpload() error {
-	r := p.replay
-
-	v := new(variant)
-	for _, buffer := range p.slots[0] {
+func (p *Program) prepareUpload(in *input) error {
+	for i, buffer := range in.slots[0] {
 		address, err := p.gpu.Alloc(len(buffer.Bytes()))
 		if err != nil {
 			return err
 		}
-		v.input = append(v.input, address)
-	}
-	r.variants = []*variant{v}
-
-	for i, buffer := range p.slots[0] {
-		r.wholeUpload = append(r.wholeUpload, p.newDMA(i, 0, len(buffer.Bytes())))
+		in.image.Buffers[i].device = address
+		in.wholeUpload = append(in.wholeUpload, in.newDMA(i, 0, len(buffer.Bytes())))
 	}
 
-	needed := p.neededFootprint()
-	r.stagesReadWholeFrame = needed.isWholeFrame()
+	needed := p.neededFootprint(in)
+	in.stagesReadWholeFrame = needed.isWholeFrame()
 
 	var err error
-	r.upload, err = p.newUpload(needed)
-	if err != nil {
-		return err
-	}
-	return p.prepareBands(needed)
+	in.upload, err = p.newUpload(in, needed)
+	return err
 }
 
-func (p *Program) newUpload(f footprint) (upload, error) {
+func (p *Program) newUpload(in *input, f footprint) (upload, error) {
 	var u upload
 	for buffer, flags := range f {
 		var lines []uint32
@@ -78,7 +68,7 @@ func (p *Program) newUpload(f footprint) (upload, error) {
 			}
 		}
 
-		transfers, err := p.newTransfers(buffer, lines)
+		transfers, err := p.newTransfers(in, buffer, lines)
 		if err != nil {
 			return nil, err
 		}
@@ -89,30 +79,30 @@ func (p *Program) newUpload(f footprint) (upload, error) {
 
 // newTransfers copies some lines of one buffer, with a DMA for each range of lines. A kernel pulls
 // bytes over the bus a tenth more slowly than a DMA, so it is used only if the lines are scattered.
-func (p *Program) newTransfers(buffer int, lines []uint32) ([]transfer, error) {
+func (p *Program) newTransfers(in *input, buffer int, lines []uint32) ([]transfer, error) {
 	if len(lines) == 0 {
 		return nil, nil
 	}
 
-	size := len(p.slots[0][buffer].Bytes())
-	if !p.canFetch() {
-		return []transfer{p.newDMA(buffer, 0, size)}, nil
+	size := len(in.slots[0][buffer].Bytes())
+	if !in.canFetch() {
+		return []transfer{in.newDMA(buffer, 0, size)}, nil
 	}
 
 	ranges := joinLines(lines, longestGap)
 	if isScattered(ranges, len(lines)) {
 		rows := joinLines(lines, 1)
 		if areEvenRows(rows) && rows[len(rows)-1].end*lineSize <= size {
-			return []transfer{p.newRowDMA(buffer, rows)}, nil
+			return []transfer{in.newRowDMA(buffer, rows)}, nil
 		}
 
-		fetch, err := p.newFetch(buffer, lines)
+		fetch, err := p.newFetch(in, buffer, lines)
 		return []transfer{fetch}, err
 	}
 
 	var transfers []transfer
 	for _, r := range ranges {
-		transfers = append(transfers, p.newDMA(buffer, r.first*lineSize, min(r.end*lineSize, size)))
+		transfers = append(transfers, in.newDMA(buffer, r.first*lineSize, min(r.end*lineSize, size)))
 	}
 	return transfers, nil
 }
@@ -140,10 +130,10 @@ func isScattered(ranges []lineRange, neededLines int) bool {
 	return len(ranges) > maxDMAs || 5*neededLines < 4*coveredLines
 }
 
-func (p *Program) newDMA(buffer, firstByte, endByte int) transfer {
-	target := p.replay.variants[0].input[buffer]
+func (in *input) newDMA(buffer, firstByte, endByte int) transfer {
+	target := in.image.Buffers[buffer].device
 	return func(s cuda.Stream, slot int) error {
-		return p.slots[slot][buffer].Upload(s, target, firstByte, endByte)
+		return in.slots[slot][buffer].Upload(s, target, firstByte, endByte)
 	}
 }
 
@@ -166,14 +156,14 @@ func areEvenRows(rows []lineRange) bool {
 }
 
 // newRowDMA copies evenly spaced rows with one DMA, which leaves the multiprocessors to other cameras.
-func (p *Program) newRowDMA(buffer int, rows []lineRange) transfer {
+func (in *input) newRowDMA(buffer int, rows []lineRange) transfer {
 	offset := uint64(rows[0].first * lineSize)
 	rowBytes := (rows[0].end - rows[0].first) * lineSize
 	pitch := (rows[1].first - rows[0].first) * lineSize
 
-	target := p.replay.variants[0].input[buffer] + offset
+	target := in.image.Buffers[buffer].device + offset
 	var bySlot []*cuda.RowCopy
-	for _, slot := range p.slots {
+	for _, slot := range in.slots {
 		source := slot[buffer].BusAddress() + offset
 		bySlot = append(bySlot, cuda.NewRowCopy(target, source, rowBytes, pitch, len(rows)))
 	}
@@ -184,22 +174,22 @@ func (p *Program) newRowDMA(buffer int, rows []lineRange) transfer {
 }
 
 // canFetch reports whether kernels can read the camera's buffers across the bus.
-func (p *Program) canFetch() bool {
-	return p.allBuffers(func(b *framebuf.Buffer) bool {
+func (in *input) canFetch() bool {
+	return in.allBuffers(func(b *framebuf.Buffer) bool {
 		return b.BusAddress() != 0 && b.BusAddress()%fetchBytesPerThread == 0
 	})
 }
 
 // newFetch prepares one launch of the kernel fetch_lines for each slot.
-func (p *Program) newFetch(buffer int, lines []uint32) (transfer, error) {
+func (p *Program) newFetch(in *input, buffer int, lines []uint32) (transfer, error) {
 	b := Builder{program: p, step: new(step)}
 	lineList := b.Constant(4*len(lines), func(data []byte) {
 		copy(ffi.View[uint32](data), lines)
 	})
 
-	target := p.replay.variants[0].input[buffer]
+	target := in.image.Buffers[buffer].device
 	threads := [2]int{len(lines) * lineSize / fetchBytesPerThread, 1}
-	for _, slot := range p.slots {
+	for _, slot := range in.slots {
 		source := slot[buffer]
 		b.Launch(fetchPTX, "fetch_lines", threads, [2]int{256, 1},
 			target, source.BusAddress(), lineList, uint32(len(lines)), uint32(len(source.Bytes())))

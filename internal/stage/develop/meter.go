@@ -75,6 +75,7 @@ type Meter struct {
 	layout pixfmt.Layout
 	log    *zap.Logger
 	params meterParams
+	camera int // the index of the camera in its rig
 
 	detectedAlignment string // empty until a frame has shown the alignment
 	warned            bool
@@ -87,6 +88,14 @@ func NewMeter(layout pixfmt.Layout, wantsLight bool, log *zap.Logger) *Meter {
 		return nil
 	}
 	return &Meter{layout: layout, log: log}
+}
+
+// NewRigMeter is like [NewMeter], for the camera of a rig that has the given index. It only tunes.
+func NewRigMeter(camera int, layout pixfmt.Layout, log *zap.Logger) *Meter {
+	if !needsTuning(layout) {
+		return nil
+	}
+	return &Meter{layout: layout, log: log, camera: camera}
 }
 
 func needsTuning(layout pixfmt.Layout) bool {
@@ -108,7 +117,7 @@ func (m *Meter) Before(stages []program.Stage) []program.Stage {
 
 func (m *Meter) build(b *program.Builder) error {
 	m.params = meterParams{
-		raw:        describeSamples(b, b.Input()),
+		raw:        describeSamples(b, b.Cameras()[m.camera].Image),
 		statistics: typed.Alloc[statistics](b, 1),
 		summary:    typed.Shared[summary](b, 1),
 		columns:    int32(min((m.layout.Width+1)/2, maxGridColumns)),
@@ -122,7 +131,7 @@ func (m *Meter) build(b *program.Builder) error {
 	if m.layout.Sensor.AutoBalance && p.raw.isBayer != 0 {
 		p.autoBalance = 1
 	}
-	b.Tune(p.raw.tuning)
+	b.Tune(m.camera, p.raw.tuning)
 
 	if b.OnGPU() {
 		b.Launch(ptx, "meter_measure", [2]int{int(p.columns), int(p.rows)}, [2]int{32, 4}, *p)

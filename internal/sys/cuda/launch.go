@@ -24,6 +24,11 @@ type Launch struct {
 	argsSize uintptr
 }
 
+// SetArgs replaces the kernel's parameters with others of the same size, for later launches.
+func (l *Launch) SetArgs(args []byte) {
+	copy(l.args, args)
+}
+
 // NewLaunch prepares a launch. args holds the kernel's parameters, each at its natural alignment.
 //
 // The driver is given addresses inside the result, so that must lie on the heap. The directive

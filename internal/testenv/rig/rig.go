@@ -16,12 +16,14 @@ import (
 	"github.com/zerocam/zerocam/vision"
 )
 
+const slotCount = 2
+
 // Rig is a program with a ring of two slots, which it uses in turn. It is closed when its test ends.
 type Rig struct {
 	t        *testing.T
 	program  *program.Program
-	slots    [2][]*framebuf.Buffer
-	lastSlot int // the slot of the last frame
+	rings    [][][]*framebuf.Buffer // the slots of each camera
+	lastSlot int                    // the slot of the last frame
 
 	// The first call of Picture creates these two.
 	pictureReadback *program.Readback
@@ -62,16 +64,16 @@ func Try(t *testing.T, route dmabuf.Route, layout pixfmt.Layout, stages ...kerne
 func build(t *testing.T, route dmabuf.Route, layout pixfmt.Layout, stages []kernels.Stage) (*Rig, error) {
 	t.Helper()
 	r := &Rig{t: t}
-	r.allocateSlots(route, layout)
+	slots := r.addRing(route, layout)
+	return r.build(route, program.Options{Layout: layout, Slots: slots, Stages: stages})
+}
+
+func (r *Rig) build(route dmabuf.Route, options program.Options) (*Rig, error) {
+	options.GPU = route != dmabuf.CPU
+	options.Log = zap.NewNop()
 
 	var err error
-	r.program, err = program.New(program.Options{
-		Layout: layout,
-		Slots:  r.slots[:],
-		Stages: stages,
-		GPU:    route != dmabuf.CPU,
-		Log:    zap.NewNop(),
-	})
+	r.program, err = program.New(options)
 	if err != nil {
 		return nil, err
 	}
@@ -79,13 +81,15 @@ func build(t *testing.T, route dmabuf.Route, layout pixfmt.Layout, stages []kern
 	return r, nil
 }
 
-func (r *Rig) allocateSlots(route dmabuf.Route, layout pixfmt.Layout) {
+// addRing allocates the slots of one more camera.
+func (r *Rig) addRing(route dmabuf.Route, layout pixfmt.Layout) [][]*framebuf.Buffer {
 	r.t.Helper()
 	pool, err := framebuf.NewPool(route, 0)
 	testenv.Must(r.t, err)
 	r.closeAtEnd(pool.Close)
 
-	for slot := range r.slots {
+	slots := make([][]*framebuf.Buffer, slotCount)
+	for slot := range slots {
 		for plane, size := range pixfmt.BufferSizes(layout) {
 			var buffer *framebuf.Buffer
 			if route == dmabuf.Pinned {
@@ -95,9 +99,11 @@ func (r *Rig) allocateSlots(route dmabuf.Route, layout pixfmt.Layout) {
 				buffer, err = pool.Import(testenv.Memfd(r.t, size+stride), size, stride)
 			}
 			testenv.Must(r.t, err)
-			r.slots[slot] = append(r.slots[slot], buffer)
+			slots[slot] = append(slots[slot], buffer)
 		}
 	}
+	r.rings = append(r.rings, slots)
+	return slots
 }
 
 func (r *Rig) closeAtEnd(release func() error) {
@@ -162,11 +168,17 @@ func (r *Rig) newReadback(image program.Image, stages ...kernels.Stage) (*progra
 
 func (r *Rig) run(frame [][]byte, readback *program.Readback, pixels *program.Pixels) {
 	r.t.Helper()
-	r.lastSlot = (r.lastSlot + 1) % len(r.slots)
-	for i, buffer := range r.slots[r.lastSlot] {
-		copy(buffer.Bytes(), frame[i])
-		_, err := buffer.Acquire()
-		testenv.Must(r.t, err)
+	r.lastSlot = (r.lastSlot + 1) % slotCount
+	for camera, ring := range r.rings {
+		// Neighbouring cameras use different slots, as they may in a real rig.
+		slot := (r.lastSlot + camera) % slotCount
+		for _, buffer := range ring[slot] {
+			copy(buffer.Bytes(), frame[0])
+			frame = frame[1:]
+			_, err := buffer.Acquire()
+			testenv.Must(r.t, err)
+		}
+		r.program.SetSlot(camera, slot, false)
 	}
 	testenv.Must(r.t, r.program.Run(r.lastSlot, readback, pixels))
 }
