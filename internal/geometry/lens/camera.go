@@ -35,7 +35,7 @@ func DistortedCamera(c *calib.Calibration, src calib.Size) (camera *Camera, warn
 	if err != nil {
 		return nil, nil, usererr.Input(err)
 	}
-	camera, err = newCamera(c.Lens, scaled.camera)
+	camera, err = newCamera(scaled.Lens, scaled.camera)
 	return camera, scaled.allWarnings(), err
 }
 
