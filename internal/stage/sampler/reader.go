@@ -45,7 +45,7 @@ func NewAxisReader(frame Frame, columns, rows *program.Buffer) *Reader {
 	return NewReader(frame, Grid{columns: columns, rows: rows})
 }
 
-// RGB fills dst with the colours of row y. It starts at x, which must be a multiple of RunLength.
+// RGB fills dst with the colours of row y. It starts at x, which must be a multiple of StartMultiple.
 func (r *Reader) RGB(scratch *Scratch, dst []byte, x, y int) {
 	for len(dst) > 0 {
 		count := min(len(dst)/3, RunLength)
@@ -61,7 +61,7 @@ func (r *Reader) RGB(scratch *Scratch, dst []byte, x, y int) {
 }
 
 // Luma fills dst with the full-range luma of row y. It starts at x, which must be a multiple of
-// RunLength.
+// StartMultiple.
 func (r *Reader) Luma(scratch *Scratch, dst []byte, x, y int) {
 	for len(dst) > 0 {
 		count := min(len(dst), RunLength)

@@ -148,7 +148,7 @@ func packRow(table []segment, row []Point, exceptions *exceptionList) {
 }
 
 // loadPoints writes the coordinates of count points of row y to scratch. They start at x, which is
-// a multiple of RunLength.
+// a multiple of StartMultiple.
 func (g *Grid) loadPoints(scratch *Scratch, x, y, count int) {
 	if g.table == nil {
 		copy(scratch.points[0][:count], typed.View[int32](g.columns)[x:])
