@@ -27,6 +27,9 @@ const (
 	NVJPEG Route = "nvjpeg"
 	// CUDAJPEG is like NVJPEG, but zerocam's own kernels decode the frames. It is only for MJPEG.
 	CUDAJPEG Route = "cudajpeg"
+	// NVDEC is the route of H.264 and HEVC that the GPU's video engines decode into its memory.
+	// Only [Auto] leads to it.
+	NVDEC Route = "nvdec"
 	// CPU uses no GPU: the CPU backend reads the dmabuf in place.
 	CPU Route = "cpu"
 )
@@ -34,8 +37,8 @@ const (
 // Buffer is one block of a frame's memory, which its camera owns. It may be read until the frame is
 // released.
 type Buffer struct {
-	// Bytes is the memory as the CPU sees it, or nil on the routes [NVJPEG] and [CUDAJPEG]. Only the
-	// route [CPU] keeps the CPU's caches in step with the camera.
+	// Bytes is the memory as the CPU sees it, or nil on the routes [NVJPEG], [CUDAJPEG] and [NVDEC].
+	// Only the route [CPU] keeps the CPU's caches in step with the camera.
 	Bytes []byte
 	// FD is the dmabuf's descriptor, or -1 if there is none. Do not close it.
 	FD int

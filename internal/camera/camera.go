@@ -123,6 +123,9 @@ func Open(ctx context.Context, config Config) (*Camera, error) {
 	switch {
 	case pixfmt.IsCoded(mode.Layout.Format):
 		err = c.openDecoder(ctx)
+	case mode.OnGPU:
+		// The CPU never has the pixels, so there is nothing that a self-check could compare.
+		err = s.deviceError(c.buildRing(dmabuf.NVDEC))
 	case s.kind.traits.Streamed:
 		err = c.chooseStreamRoute(ctx, routes)
 	default:

@@ -93,6 +93,8 @@ func Check(config Config) (layout pixfmt.Layout, known bool, err error) {
 		return pixfmt.Layout{}, false, nil
 	}
 
+	// A check leaves the GPU alone.
+	s.request.GPUDecoding.Allowed = false
 	dev, mode, err := s.openDevice(context.Background())
 	if err != nil {
 		return pixfmt.Layout{}, false, err
@@ -114,6 +116,13 @@ func parseConfig(config Config) (settings, error) {
 			StrideAlign: strideAlign,
 			Preferred:   config.PreferredSize,
 		},
+	}
+
+	s.request.GPUDecoding = device.GPUDecoding{
+		Allowed:  s.Memory == dmabuf.Auto && s.Allocate == nil,
+		Required: s.RequireZeroCopy && s.kind.traits.Streamed,
+		GPU:      s.GPU,
+		Block:    s.Wait == Block,
 	}
 
 	var formatErr, matrixErr, rangeErr, kindErr error

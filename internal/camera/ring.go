@@ -59,6 +59,8 @@ func (c *Camera) buildRing(route dmabuf.Route) error {
 // memoryFor says who allocates the buffers on a route.
 func (s settings) memoryFor(route dmabuf.Route) device.Memory {
 	switch {
+	case route == dmabuf.NVDEC:
+		return device.GPUMemory
 	case route == dmabuf.Pinned:
 		return device.UserPtr
 	case route == dmabuf.NVBuf || s.Allocate != nil:
@@ -83,9 +85,10 @@ func (c *Camera) newFrame(slot int) (*Frame, error) {
 
 		if c.ring.memory != device.MMAP {
 			frame.planes = append(frame.planes, device.Plane{
-				Data: buffer.Bytes(),
-				FD:   buffer.FD(),
-				Size: size,
+				Data:    buffer.Bytes(),
+				FD:      buffer.FD(),
+				Size:    size,
+				Address: buffer.DevicePointer(),
 			})
 		}
 	}
@@ -100,7 +103,7 @@ func (c *Camera) newBuffer(slot, plane int) (*framebuf.Buffer, error) {
 	switch {
 	case c.ring.memory == device.MMAP:
 		return c.importDeviceBuffer(slot, plane)
-	case c.ring.memory == device.UserPtr:
+	case c.ring.memory == device.UserPtr || c.ring.memory == device.GPUMemory:
 		return pool.Allocate(size)
 	case c.ring.route == dmabuf.NVBuf:
 		return pool.AllocateSurface(size, stride)

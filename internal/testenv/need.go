@@ -21,6 +21,7 @@ const (
 	GPU         Need = "gpu"         // an NVIDIA GPU and its driver
 	EGL         Need = "egl"         // that driver's EGL and OpenGL ES
 	CUDNN       Need = "cudnn"       // cuDNN 8 or 9, on a machine with a GPU
+	NVDEC       Need = "nvdec"       // that driver's libnvcuvid
 	QEMU        Need = "qemu"        // QEMU, a kernel with camera drivers, and Mesa
 	OpenCV      Need = "opencv"      // OpenCV for Python, and its sample data
 	Python      Need = "python"      // Python 3.8 or later with NumPy 1.24 or later, and pip

@@ -32,6 +32,9 @@ const (
 	UserPtr
 	// DMABuf means that the caller queues dmabuf file descriptors.
 	DMABuf
+	// GPUMemory means that the caller queues addresses in a GPU's memory. It is only for a mode that has OnGPU
+	// set, and V4L2 has nothing like it.
+	GPUMemory
 )
 
 // Request is the mode that the caller asks for. A zero field leaves that choice to the device.
@@ -48,6 +51,19 @@ type Request struct {
 	Stride int
 	// Preferred is the width and height to choose if several modes meet the other fields.
 	Preferred [2]int
+
+	GPUDecoding GPUDecoding
+}
+
+// GPUDecoding says whether a source of H.264 or HEVC may have a GPU decode it. The zero value forbids that.
+type GPUDecoding struct {
+	Allowed bool
+	// Required refuses such a source if the CPU would have to decode it.
+	Required bool
+	// GPU is the index of the GPU.
+	GPU int
+	// Block makes the thread sleep, and not spin, while it waits for the GPU.
+	Block bool
 }
 
 // Mode is what the device granted. Its strides and frame rate may differ from the request.
@@ -62,6 +78,8 @@ type Mode struct {
 	Live bool
 	// Frames is the number of frames that will come, or 0 if it is unknown or there is no end.
 	Frames int64
+	// OnGPU means that a GPU decodes the frames, so the slots must be of [GPUMemory].
+	OnGPU bool
 }
 
 // Plane is one buffer of a frame that the caller has allocated.
@@ -72,6 +90,8 @@ type Plane struct {
 	FD int
 	// Size is the length of FD's buffer in bytes.
 	Size int
+	// Address is the buffer in GPUMemory mode.
+	Address uint64
 }
 
 // Filled describes a slot that was dequeued.

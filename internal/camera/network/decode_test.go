@@ -122,7 +122,7 @@ func TestALossDropsFramesUntilTheNextKeyFrame(t *testing.T) {
 		"H.264, hidden loss":  {plainH264, hideFrame, missing},
 		"H.264, cut frame":    {plainH264, cutFrame, damaged},
 		"HEVC, last packet":   {plainHEVC, loseLast, damaged},
-		"HEVC, hidden loss":   {plainHEVC, hideFrame, capture.Drops{Corrupt: dependent}},
+		"HEVC, hidden loss":   {plainHEVC, hideFrame, missing},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

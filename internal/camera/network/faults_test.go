@@ -22,6 +22,7 @@ import (
 	"github.com/zerocam/zerocam/internal/camera/network/coded"
 	"github.com/zerocam/zerocam/internal/camera/network/rtsptest"
 	"github.com/zerocam/zerocam/internal/sys/clock"
+	"github.com/zerocam/zerocam/internal/sys/nvcuvid"
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
 )
@@ -259,7 +260,10 @@ func TestCaptureTimesFollowTheCamerasClock(t *testing.T) {
 	t.Error("no frame has the time that the camera reported")
 }
 
-func TestTheRouteSaysThatTheCPUCopies(t *testing.T) {
+func TestWithoutNVDECTheRouteSaysThatTheCPUCopies(t *testing.T) {
+	if nvcuvid.Load() == nil {
+		t.Skip("this machine has NVDEC")
+	}
 	gpu.Parallel(t)
 	gpu.Both(t, testRoute)
 }
@@ -278,5 +282,5 @@ func testRoute(t *testing.T) {
 		onGPU(config)
 		config.RequireZeroCopy = true
 	})
-	wantInput(t, err, "zero copy is required, but the CPU has to decode")
+	wantInput(t, err, "zero copy is required, but the CPU would have to decode")
 }

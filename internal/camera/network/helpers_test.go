@@ -58,6 +58,12 @@ func tryToView(t *testing.T, encoding rtsptest.Encoding, options rtsptest.Option
 	v := &viewer{Camera: rtsptest.Start(t, clip, options), t: t, clip: clip}
 	config := configFor(v.URL())
 	config.Password = options.Password
+	if usesNVDEC(t) {
+		if encoding.Codec == coded.MJPEG {
+			t.Skip("NVDEC does not decode MJPEG")
+		}
+		config.Memory = dmabuf.Auto
+	}
 	if edit != nil {
 		edit(&config)
 	}
@@ -109,6 +115,9 @@ func (v *viewer) next() shown {
 }
 
 func (v *viewer) numberOf(frame *capture.Frame) int {
+	if v.client.Info().Route == dmabuf.NVDEC {
+		return v.clip.NumberOf(rtsptest.Download(v.t, frame.Buffers[0].DevicePointer, v.clip.Width, v.clip.Height))
+	}
 	pixels := frame.Buffers[0].Bytes
 	if v.clip.Codec != coded.MJPEG {
 		return v.clip.NumberOf(pixels[:len(v.clip.Pixels[0])])

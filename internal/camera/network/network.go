@@ -4,8 +4,9 @@
 //
 //   - Package rtsp receives it, and puts it into a queue of package coded.
 //   - reader.go takes it from there, and counts the frames that cannot be used.
-//   - An MJPEG frame goes into the ring as it is, and is decoded like a webcam's. For H.264 and HEVC, video.go
-//     feeds package ffdecode, and the decoded frame goes into the ring.
+//   - An MJPEG frame goes into the ring as it is, and is decoded like a webcam's. For H.264 and HEVC, series.go
+//     picks the frames that can be decoded. gpu.go gives them to package nvdec, or video.go to package ffdecode.
+//     The decoded frame goes into the ring.
 //
 // clock.go gives each frame its capture time. Sinks that store H.264 as it is take it from [HistoryOf].
 package network
@@ -23,6 +24,7 @@ import (
 	"github.com/zerocam/zerocam/internal/camera/network/coded"
 	"github.com/zerocam/zerocam/internal/camera/network/ffdecode"
 	"github.com/zerocam/zerocam/internal/camera/network/rtsp"
+	"github.com/zerocam/zerocam/internal/camera/nvdec"
 	"github.com/zerocam/zerocam/internal/camera/virtual/source"
 	"github.com/zerocam/zerocam/internal/format/pixfmt"
 	"github.com/zerocam/zerocam/internal/usererr"
@@ -41,6 +43,8 @@ type camera struct {
 	options Options
 	session *rtsp.Session
 	first   *coded.Unit // the first key frame
+	// gpuDecoder is nil unless NVDEC decodes the stream.
+	gpuDecoder *nvdec.Decoder
 }
 
 // Open starts a camera's stream, and waits for the first key frame, which describes the frames. The context
@@ -104,9 +108,18 @@ func (c *camera) Configure(request device.Request) (source.Reader, source.Clip, 
 		return nil, source.Clip{}, usererr.Inputf("%s: %w", c.options.Address, err)
 	}
 
+	if err := c.tryNVDEC(request.GPUDecoding); err != nil {
+		return nil, source.Clip{}, fmt.Errorf("%s: %w", c.options.Address, err)
+	}
+
 	r := &reader{camera: c, history: coded.NewHistory(c.session.Codec, c.first)}
-	r.frames = &jpegFrames{reader: r, maxBytes: pixfmt.BufferSizes(layout)[0]}
-	if c.session.Codec != coded.MJPEG {
+	switch {
+	case c.session.Codec == coded.MJPEG:
+		r.frames = &jpegFrames{reader: r, maxBytes: pixfmt.BufferSizes(layout)[0]}
+	case c.gpuDecoder != nil:
+		r.frames = &gpuFrames{reader: r, decoder: c.gpuDecoder}
+		layout = c.gpuDecoder.Layout()
+	default:
 		r.frames, err = newVideoFrames(r, layout)
 		if err != nil {
 			return nil, source.Clip{}, usererr.Inputf("%s sends %s, but %w", c.options.Address, c.session.Codec, err)
@@ -118,8 +131,24 @@ func (c *camera) Configure(request device.Request) (source.Reader, source.Clip, 
 		FPS:     c.first.FPS,
 		Live:    true,
 		Monitor: r,
+		OnGPU:   c.gpuDecoder != nil,
 	}
 	return r, clip, nil
+}
+
+// tryNVDEC sets c.gpuDecoder, unless the stream is to be decoded in another way.
+func (c *camera) tryNVDEC(decoding device.GPUDecoding) error {
+	if !decoding.Allowed || c.session.Codec == coded.MJPEG || c.gpuDecoder != nil {
+		return nil
+	}
+
+	var err error
+	options := nvdec.Options{Codec: c.session.Codec, GPU: decoding.GPU, Block: decoding.Block}
+	c.gpuDecoder, err = nvdec.Open(options, c.first)
+	if err != nil {
+		return source.FallBackToFFmpeg(err, decoding, c.options.Log)
+	}
+	return nil
 }
 
 func (c *camera) layoutFor(request device.Request) (pixfmt.Layout, error) {
@@ -144,8 +173,8 @@ func (c *camera) layoutFor(request device.Request) (pixfmt.Layout, error) {
 	return layout, nil
 }
 
-// Close ends the session.
+// Close ends the session, and frees any decoder on the GPU.
 func (c *camera) Close() error {
 	c.session.Close()
-	return nil
+	return c.gpuDecoder.Close()
 }

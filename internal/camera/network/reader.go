@@ -14,9 +14,6 @@ import (
 	"github.com/zerocam/zerocam/internal/sys/clock"
 )
 
-// maxHeldFrames is the most frames that the codecs let a decoder hold back for reordering.
-const maxHeldFrames = 16
-
 var errEarlierFrameLost = errors.New("an earlier frame was lost")
 
 // frames turns the units of one codec into what goes into the ring.
@@ -31,7 +28,7 @@ type frames interface {
 	stop()
 }
 
-// reader implements [source.Reader] and [source.Monitor].
+// reader implements [source.GPUReader] and [source.Monitor].
 type reader struct {
 	camera *camera
 	frames frames
@@ -99,19 +96,37 @@ func (r *reader) Peek() (source.Stamp, error) {
 }
 
 func (r *reader) Read(buffers [][]byte) error {
-	if _, err := r.Peek(); err != nil {
+	if err := r.takeStamp(); err != nil {
 		return err
 	}
-	r.hasStamp = false
 	return r.frames.read(buffers[0])
 }
 
 func (r *reader) Skip() error {
-	if _, err := r.Peek(); err != nil {
+	if err := r.takeStamp(); err != nil {
 		return err
 	}
-	r.hasStamp = false
 	return r.frames.skip()
+}
+
+// takeStamp waits for the next frame, which the caller must then read or skip.
+func (r *reader) takeStamp() error {
+	_, err := r.Peek()
+	r.hasStamp = false
+	return err
+}
+
+// checkRead counts a frame whose pixels did not come.
+func (r *reader) checkRead(err error) error {
+	if err == nil {
+		return nil
+	}
+	r.countDamaged(1, nil)
+	return r.named(err)
+}
+
+func (r *reader) named(err error) error {
+	return fmt.Errorf("%s: %w", r.camera.options.Address, err)
 }
 
 func (r *reader) Stop() {
@@ -184,8 +199,8 @@ func (r *reader) ExplainSilence() string {
 
 	// A decoder that works can keep some frames when the camera falls silent.
 	waiting := r.frames.waiting()
-	isStuck := waiting > maxHeldFrames || (waiting > 0 && !r.camera.session.IsSilent())
-	if r.damage == nil && isStuck {
+	isStuck := waiting > coded.MaxReorderFrames || (waiting > 0 && !r.camera.session.IsSilent())
+	if r.damage == nil && isStuck && r.camera.gpuDecoder == nil {
 		return "frames come, but ffmpeg decodes none; check the load of the CPU"
 	}
 	return r.camera.explainNoKeyFrame(r.damage)

@@ -3,7 +3,6 @@ package network
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"sync"
 	"sync/atomic"
@@ -13,7 +12,7 @@ import (
 	"github.com/zerocam/zerocam/internal/format/pixfmt"
 )
 
-// videoFrames implements [frames] for H.264 and HEVC, in which frames depend on earlier ones. So each intact
+// videoFrames implements [frames] for H.264 and HEVC with ffmpeg. Frames depend on earlier ones, so each intact
 // frame is decoded, even if it is then skipped.
 //
 // A decoder gets the units from a key frame up to the first loss. It then gives the frames that it still holds,
@@ -61,7 +60,7 @@ func (f *videoFrames) next(ctx context.Context) (*coded.Unit, error) {
 		case errors.Is(err, ffdecode.ErrDamaged):
 			f.reader.countDamaged(0, err)
 		case !errors.Is(err, io.EOF):
-			return nil, f.named(err)
+			return nil, f.reader.named(err)
 		}
 	}
 }
@@ -71,71 +70,38 @@ func (f *videoFrames) next(ctx context.Context) (*coded.Unit, error) {
 func (f *videoFrames) startSeries(ctx context.Context) error {
 	decoder, err := ffdecode.Start(ctx, f.options)
 	if err != nil {
-		return f.named(err)
+		return f.reader.named(err)
 	}
-	key, err := f.reader.takeKeyFrame(ctx)
+	ctx, f.stopFeeding = context.WithCancel(ctx)
+	series, err := f.reader.startSeries(ctx)
 	if err != nil {
+		f.stopFeeding()
 		decoder.Close()
 		return err
 	}
 
-	ctx, f.stopFeeding = context.WithCancel(ctx)
 	f.decoder.Store(decoder)
-	f.feeder.Go(func() { f.feed(ctx, decoder, key) })
+	f.feeder.Go(func() { feed(decoder, series) })
 	return nil
 }
 
-// feed sends units until the series ends. It reports no error, because the next series meets an error of the
-// queue again, and the decoder's Next returns one of the decoder.
-func (f *videoFrames) feed(ctx context.Context, decoder *ffdecode.Decoder, key *coded.Unit) {
+// feed sends units until the series ends. It reports no error, because the decoder's Next does.
+func feed(decoder *ffdecode.Decoder, series *series) {
 	defer decoder.EndInput()
-	queue := f.reader.camera.session.Units
-
-	// In an open group of pictures, the frames after the key frame can be shown before it, and depend on frames
-	// from before it.
-	mayLead := true
-	f.reader.history.Add(key)
-	for err := decoder.Send(key); err == nil; {
-		var unit *coded.Unit
-		unit, err = queue.Take(ctx)
-		if err != nil {
+	for {
+		unit := series.take()
+		if unit == nil || decoder.Send(unit) != nil {
 			return
 		}
-		if unit.Damage != nil || unit.AfterGap || unit.Picture != key.Picture {
-			queue.PutBack(unit)
-			return
-		}
-		f.reader.countLost(unit)
-
-		mayLead = mayLead && !unit.IsKey && unit.Time < key.Time
-		if mayLead {
-			f.reader.countDamaged(1, nil)
-			continue
-		}
-		f.reader.history.Add(unit)
-		err = decoder.Send(unit)
 	}
 }
 
 func (f *videoFrames) read(buffer []byte) error {
-	return f.checkRead(f.decoder.Load().Read(buffer))
+	return f.reader.checkRead(f.decoder.Load().Read(buffer))
 }
 
 func (f *videoFrames) skip() error {
-	return f.checkRead(f.decoder.Load().Skip())
-}
-
-// checkRead counts a frame whose pixels did not come.
-func (f *videoFrames) checkRead(err error) error {
-	if err == nil {
-		return nil
-	}
-	f.reader.countDamaged(1, nil)
-	return f.named(err)
-}
-
-func (f *videoFrames) named(err error) error {
-	return fmt.Errorf("%s: %w", f.reader.camera.options.Address, err)
+	return f.reader.checkRead(f.decoder.Load().Skip())
 }
 
 func (f *videoFrames) waiting() int {

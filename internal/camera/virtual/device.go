@@ -134,6 +134,7 @@ func (d *Device) Configure(request device.Request) (device.Mode, error) {
 		FPS:    cmp.Or(request.FPS, clip.FPS),
 		Live:   clip.Live || d.keepsPace(),
 		Frames: clip.Frames,
+		OnGPU:  clip.OnGPU,
 	}
 	if d.options.Realtime && mode.FPS == 0 {
 		mode.FPS = source.DefaultFPS

@@ -22,6 +22,9 @@ type slot struct {
 
 	// mappings holds the memory behind the buffers. In UserPtr mode they are empty.
 	mappings []mapping
+
+	// gpuAddress takes the place of both in GPUMemory mode.
+	gpuAddress uint64
 }
 
 // Reserve replaces the slots with count new ones, and returns how many it made.
@@ -31,7 +34,7 @@ func (d *Device) Reserve(memory device.Memory, count int) (int, error) {
 		return 0, errors.New("slots cannot be reserved before the mode is configured")
 	case d.stream != nil:
 		return 0, errors.New("slots cannot be reserved or freed while streaming")
-	case memory < device.MMAP || memory > device.DMABuf:
+	case memory < device.MMAP || memory > device.GPUMemory || (memory == device.GPUMemory) != d.mode.OnGPU:
 		return 0, fmt.Errorf("memory mode %d: %w", memory, device.ErrUnsupported)
 	case count < 0:
 		return 0, fmt.Errorf("cannot reserve %d slots", count)
@@ -140,6 +143,10 @@ func (d *Device) Queue(index int, planes []device.Plane) error {
 func (s *slot) attach(memory device.Memory, planes []device.Plane, sizes []int) error {
 	if len(planes) != len(sizes) {
 		return fmt.Errorf("got %d buffers for a frame of %d", len(planes), len(sizes))
+	}
+	if memory == device.GPUMemory {
+		s.gpuAddress = planes[0].Address
+		return nil
 	}
 
 	for i, size := range sizes {

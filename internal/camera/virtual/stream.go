@@ -137,7 +137,7 @@ func (d *Device) fill(s *stream, index int) error {
 	if err := slot.syncWrite(dmasync.Start); err != nil {
 		return err
 	}
-	frame, readErr := d.player.Read(slot.buffers)
+	frame, readErr := d.read(slot)
 	if err := slot.syncWrite(dmasync.End); err != nil {
 		return err
 	}
@@ -173,6 +173,13 @@ func (d *Device) fill(s *stream, index int) error {
 	s.filled <- filled
 	d.notify()
 	return nextErr
+}
+
+func (d *Device) read(into *slot) (source.Frame, error) {
+	if d.memory == device.GPUMemory {
+		return d.player.ReadToGPU(into.gpuAddress)
+	}
+	return d.player.Read(into.buffers)
 }
 
 // notify ends a Wait that is in progress. A Wait that starts later needs no waking, because it

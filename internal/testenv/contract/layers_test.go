@@ -48,6 +48,7 @@ var layers = []string{
 	"capture kernels sink/fanout sink/view",
 	"camera camera/mjpeg geometry/pose infer program stage track",
 	"camera/decoder camera/sensor camera/v4l2 camera/virtual framebuf",
+	"camera/network/coded camera/nvdec",
 	"camera/device format geometry stage/tagscene",
 	"sys",
 	"config/schema config/secret format/pixfmt format/textfile infer/onnx sink/share/protocol stage/tagfamily sys/memory usererr",

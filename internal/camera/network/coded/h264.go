@@ -50,22 +50,43 @@ func (*h264Syntax) kindOf(nal []byte) nalKind {
 	return unneeded
 }
 
-func (s *h264Syntax) readSequence(nal []byte) (Picture, float64, error) {
+func (s *h264Syntax) readSequence(nal []byte) (sequenceInfo, error) {
 	var sequence h264.SPS
 	if err := sequence.Unmarshal(nal); err != nil {
-		return Picture{}, 0, err
+		return sequenceInfo{}, err
 	}
 	if sequence.Log2MaxFrameNumMinus4 > maxLog2FrameNumbersMinus4 {
-		return Picture{}, 0, errors.New("its frame numbers are too long")
+		return sequenceInfo{}, errors.New("its frame numbers are too long")
 	}
 	s.sequence = sequence
 
-	picture := newPicture(sequence.Width(), sequence.Height())
-	if sequence.VUI != nil {
-		picture.setColors(sequence.VUI.MatrixCoefficients, sequence.VUI.VideoFullRangeFlag)
+	info := sequenceInfo{
+		picture:       newPicture(sequence.Width(), sequence.Height()),
+		fps:           sequence.FPS(),
+		reorderFrames: reorderFramesOf(&sequence),
 	}
-	return picture, sequence.FPS(), nil
+	if sequence.VUI != nil {
+		info.picture.setColors(sequence.VUI.MatrixCoefficients, sequence.VUI.VideoFullRangeFlag)
+	}
+	return info, nil
 }
+
+func reorderFramesOf(sequence *h264.SPS) int {
+	// With this type of order count, frames are shown in the order of decoding.
+	const orderOfDecoding = 2
+
+	switch {
+	case sequence.PicOrderCntType == orderOfDecoding:
+		return 0
+	case sequence.VUI != nil && sequence.VUI.BitstreamRestriction != nil:
+		return int(sequence.VUI.BitstreamRestriction.MaxNumReorderFrames)
+	default:
+		return UnknownReorder
+	}
+}
+
+// readPictureSet needs nothing from the set.
+func (*h264Syntax) readPictureSet([]byte) {}
 
 func (s *h264Syntax) readFrame(unit *Unit, firstSlice, recovery []byte) error {
 	firstBlock, frameNumber, err := s.readSliceHeader(firstSlice)
@@ -77,6 +98,7 @@ func (s *h264Syntax) readFrame(unit *Unit, firstSlice, recovery []byte) error {
 	}
 
 	isIDR := h264.NALUType(firstSlice[0]&h264TypeMask) == h264.NALUTypeIDR
+	unit.IsIDR = isIDR
 	unit.IsKey = isIDR
 	if !isIDR && recovery != nil {
 		unit.RefreshFrames, unit.IsKey = findRecoveryPoint(recovery)

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/zerocam/zerocam/internal/format/pixfmt"
@@ -40,11 +41,20 @@ var (
 	errNoFirstSlice = errors.New("the first part of a frame is missing")
 )
 
+// sequenceInfo is what a sequence parameter set says. [Unit] describes the fields.
+type sequenceInfo struct {
+	picture       Picture
+	fps           float64
+	reorderFrames int
+}
+
 // syntax is what differs between H.264 and HEVC.
 type syntax interface {
 	kindOf(nal []byte) nalKind
 	// readSequence takes a new sequence parameter set.
-	readSequence(nal []byte) (picture Picture, fps float64, err error)
+	readSequence(nal []byte) (sequenceInfo, error)
+	// readPictureSet takes a new picture parameter set.
+	readPictureSet(nal []byte)
 	// readFrame sets what a frame's first slice says. recovery is the frame's recovery point, or nil.
 	readFrame(unit *Unit, firstSlice, recovery []byte) error
 }
@@ -56,8 +66,7 @@ type Parser struct {
 	sets [slice][][]byte
 
 	// These describe the latest sequence parameter set.
-	picture     Picture
-	fps         float64
+	sequence    sequenceInfo
 	sequenceErr error
 }
 
@@ -66,7 +75,7 @@ type Parser struct {
 func NewParser(codec Codec, parameterSets ...[]byte) *Parser {
 	p := &Parser{syntax: &h264Syntax{}, sequenceErr: errNoParameters}
 	if codec == HEVC {
-		p.syntax = hevcSyntax{}
+		p.syntax = &hevcSyntax{}
 	}
 	p.remember(p.sort(parameterSets))
 	return p
@@ -82,7 +91,11 @@ func (p *Parser) Parse(nals [][]byte) *Unit {
 	byKind := p.sort(nals)
 	p.remember(byKind)
 
-	unit := &Unit{Picture: p.picture, FPS: p.fps}
+	unit := &Unit{
+		Picture:       p.sequence.picture,
+		FPS:           p.sequence.fps,
+		ReorderFrames: p.sequence.reorderFrames,
+	}
 	unit.Damage = p.readFrame(unit, byKind)
 	if unit.Damage != nil {
 		return unit
@@ -97,6 +110,16 @@ func (p *Parser) Parse(nals [][]byte) *Unit {
 		byKind[recoveryPoint], byKind[slice])
 	unit.Data = bytes.Join(ordered, startCode)
 	return unit
+}
+
+// ParseBytes is [Parser.Parse] for NAL units that each follow a start code.
+func (p *Parser) ParseBytes(frame []byte) *Unit {
+	nals := bytes.Split(frame, startCode[1:])
+	for i, nal := range nals {
+		// No NAL unit ends in a zero, so those belong to the next start code.
+		nals[i] = bytes.TrimRight(nal, "\x00")
+	}
+	return p.Parse(nals)
 }
 
 // sortedNALs holds NAL units by their kind.
@@ -128,22 +151,25 @@ func (p *Parser) remember(byKind sortedNALs) {
 	if len(sequences) > 0 {
 		p.sequenceErr = p.readSequence(sequences[len(sequences)-1])
 	}
+	for _, nal := range byKind[pictureParameters] {
+		p.syntax.readPictureSet(nal)
+	}
 }
 
 func (p *Parser) readSequence(nal []byte) error {
-	picture, fps, err := p.syntax.readSequence(nal)
+	sequence, err := p.syntax.readSequence(nal)
 	if err == nil {
-		err = pixfmt.CheckSize(picture.Width, picture.Height)
+		err = pixfmt.CheckSize(sequence.picture.Width, sequence.picture.Height)
 	}
 	if err != nil {
 		return fmt.Errorf("the stream's sequence parameter set is unusable: %w", err)
 	}
 
-	p.picture = picture
-	p.fps = 0
-	if fps >= minStatedFPS && fps <= maxStatedFPS {
-		p.fps = fps
+	if sequence.fps < minStatedFPS || sequence.fps > maxStatedFPS || math.IsNaN(sequence.fps) {
+		sequence.fps = 0
 	}
+	sequence.reorderFrames = min(sequence.reorderFrames, MaxReorderFrames)
+	p.sequence = sequence
 	return nil
 }
 

@@ -1,7 +1,6 @@
 package coded_test
 
 import (
-	"bytes"
 	"testing"
 
 	"github.com/zerocam/zerocam/internal/camera/network/coded"
@@ -30,7 +29,7 @@ func FuzzParser(f *testing.F) {
 			parser = coded.NewParser(coded.HEVC)
 		}
 		for _, frame := range [][]byte{first, second} {
-			unit := parser.Parse(bytes.Split(frame, []byte{0, 0, 1}))
+			unit := parser.ParseBytes(frame)
 			if unit.Damage != nil {
 				continue
 			}

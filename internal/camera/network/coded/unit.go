@@ -22,6 +22,13 @@ const (
 	MJPEG Codec = "MJPEG"
 )
 
+const (
+	// MaxReorderFrames is the most frames that the codecs let a decoder hold back for reordering.
+	MaxReorderFrames = 16
+	// UnknownReorder stands for that number in an H.264 stream that does not state it.
+	UnknownReorder = -1
+)
+
 // Picture describes the frames of a stream, as they are after decoding.
 type Picture struct {
 	Width  int
@@ -44,12 +51,16 @@ type Unit struct {
 
 	// IsKey is set if decoding can begin with this frame. Its Data then includes the parameter sets.
 	IsKey bool
+	// IsIDR is set for a key frame after which no frame depends on one from before it.
+	IsIDR bool
 	// RefreshFrames is how many frames, from this key frame on, show only a part of the picture if decoding
 	// begins here. It is 0 unless the camera spreads its key frames out, which is called intra refresh.
 	RefreshFrames int
 	// Picture and FPS are what the latest parameter sets say. FPS is 0 if they state no rate.
 	Picture Picture
 	FPS     float64
+	// ReorderFrames is how many frames those sets allow to overtake another, or [UnknownReorder].
+	ReorderFrames int
 
 	// AfterGap is set if something is missing between the previous unit and this one.
 	AfterGap bool

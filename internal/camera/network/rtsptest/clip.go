@@ -2,7 +2,8 @@
 package rtsptest
 
 import (
-	"bytes"
+	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"os"
 	"os/exec"
@@ -32,6 +33,10 @@ type Encoding struct {
 	Params string
 	// FullRange has the clip use the full range of levels, and BT.709.
 	FullRange bool
+	// PixelFormat is ffmpeg's name for another sampling or depth than 4:2:0 with 8 bits.
+	PixelFormat string
+	// NoVUI leaves out the part of H.264's parameters that states the rate, the colours and the reordering.
+	NoVUI bool
 }
 
 // Clip is ffmpeg's test picture, which moves, so no two frames are alike.
@@ -60,15 +65,27 @@ func NewClip(t testing.TB, encoding Encoding) *Clip {
 		encoding.Width = 160
 		encoding.Height = 120
 	}
-	if _, isMade := clips.Load(encoding); !isMade {
+	dir, err := encoding.folder()
+	testenv.Must(t, err)
+	if _, err := os.Stat(dir); err != nil {
 		testenv.Program(t, testenv.FFmpeg, "ffmpeg")
 	}
 
-	dir := t.TempDir()
-	get, _ := clips.LoadOrStore(encoding, sync.OnceValues(func() (*Clip, error) { return encoding.encode(dir) }))
+	get, _ := clips.LoadOrStore(encoding, sync.OnceValues(func() (*Clip, error) { return encoding.load(dir) }))
 	clip, err := get.(func() (*Clip, error))()
 	testenv.Must(t, err)
 	return clip
+}
+
+// folder returns where the clip's files are kept for all test binaries. ZEROCAM_CLIPS names another place for
+// such folders, which can then be taken to a machine without ffmpeg.
+func (e Encoding) folder() (string, error) {
+	name := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, e.commands())))
+	if dir := os.Getenv("ZEROCAM_CLIPS"); dir != "" {
+		return filepath.Join(dir, name), nil
+	}
+	dir, err := testenv.CacheDir("clips")
+	return filepath.Join(dir, name), err
 }
 
 // Bytes returns the clip as a bare stream.
@@ -80,9 +97,23 @@ func (c *Clip) Bytes() []byte {
 	return stream
 }
 
-// NumberOf returns the number of the frame that has exactly these pixels, or -1.
+// NumberOf returns the number of the frame that has these pixels, or -1. They must be exactly the same, unless
+// they were converted from another depth.
 func (c *Clip) NumberOf(pixels []byte) int {
-	return slices.IndexFunc(c.Pixels, func(reference []byte) bool { return bytes.Equal(reference, pixels) })
+	tolerance := 0
+	if c.bits() > 8 {
+		tolerance = 2
+	}
+	return slices.IndexFunc(c.Pixels, func(reference []byte) bool {
+		return slices.EqualFunc(reference, pixels, func(a, b byte) bool { return int(max(a, b)-min(a, b)) <= tolerance })
+	})
+}
+
+func (e Encoding) bits() int {
+	if strings.Contains(e.PixelFormat, "p10") {
+		return 10
+	}
+	return 8
 }
 
 // Demuxer returns ffmpeg's name for a bare stream of the codec.
@@ -92,7 +123,7 @@ func (e Encoding) Demuxer() string {
 
 func (e Encoding) encoderArguments() string {
 	params := fmt.Sprintf("keyint=%d:min-keyint=%[1]d:scenecut=0:bframes=0:b-adapt=0:%s", KeyInterval, e.Params)
-	colors := "-pix_fmt yuv420p"
+	colors := "-pix_fmt " + cmp.Or(e.PixelFormat, "yuv420p")
 	if e.FullRange {
 		colors = "-pix_fmt yuvj420p -colorspace bt709"
 	}
@@ -108,13 +139,33 @@ func (e Encoding) encoderArguments() string {
 	}
 }
 
-func (e Encoding) encode(dir string) (*Clip, error) {
-	err := runFFmpeg(dir, fmt.Sprintf("-f lavfi -i testsrc2=size=%dx%d:rate=%d -frames %d -map 0 %s -f tee %s",
-		e.Width, e.Height, FPS, Frames, e.encoderArguments(), "[f=framecrc]packets|[f=data]stream"))
-	if err != nil {
-		return nil, err
+// commands returns ffmpeg's arguments for encoding the clip, and for decoding it again.
+func (e Encoding) commands() []string {
+	encode := fmt.Sprintf("-f lavfi -i testsrc2=size=%dx%d:rate=%d -frames %d -map 0 %s -f tee %s",
+		e.Width, e.Height, FPS, Frames, e.encoderArguments(), "[f=framecrc]packets|[f=data]stream")
+	decode := "-f " + e.Demuxer() + " -i stream -f rawvideo"
+	if e.PixelFormat != "" {
+		decode += " -pix_fmt yuv420p"
 	}
-	if err := runFFmpeg(dir, "-f "+e.Demuxer()+" -i stream -f rawvideo pixels"); err != nil {
+	return []string{encode, decode + " pixels"}
+}
+
+func (e Encoding) encode(dir string) error {
+	if err := os.Mkdir(dir, 0o700); err != nil {
+		return err
+	}
+	for _, command := range e.commands() {
+		if err := runFFmpeg(dir, command); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// load reads the clip from its folder, and first makes that unless it exists.
+func (e Encoding) load(dir string) (*Clip, error) {
+	err := testenv.CreateOnce(dir, e.encode)
+	if err != nil {
 		return nil, err
 	}
 
@@ -133,7 +184,12 @@ func (e Encoding) encode(dir string) (*Clip, error) {
 	if len(clip.Frames) != Frames || len(clip.Pixels) != Frames {
 		return nil, fmt.Errorf("ffmpeg encoded %d frames, and decoded %d", len(clip.Frames), len(clip.Pixels))
 	}
-	return clip, nil
+	if e.NoVUI {
+		for i, frame := range clip.Frames {
+			clip.Frames[i].Data = removeVUI(frame.Data)
+		}
+	}
+	return clip, clip.teachStandIn()
 }
 
 // splitFrames takes the list of packets that ffmpeg's muxer framecrc writes.

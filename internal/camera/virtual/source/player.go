@@ -61,6 +61,11 @@ func (p *Player) Read(buffers [][]byte) (Frame, error) {
 	return p.take(func() error { return p.reader.Read(buffers) })
 }
 
+// ReadToGPU takes the place of Read if the clip has OnGPU set.
+func (p *Player) ReadToGPU(address uint64) (Frame, error) {
+	return p.take(func() error { return p.reader.(GPUReader).ReadToGPU(address) })
+}
+
 // Skip passes over the next frame.
 func (p *Player) Skip() (Frame, error) {
 	return p.take(p.reader.Skip)

@@ -53,6 +53,8 @@ type Clip struct {
 	Live bool
 	// Monitor is nil unless the source receives frames in the background.
 	Monitor Monitor
+	// OnGPU is set if the GPU decodes the frames. The Reader is then a [GPUReader].
+	OnGPU bool
 }
 
 // Monitor tells of a source that receives frames in the background. Any goroutine may use it at any time.
