@@ -2,13 +2,14 @@
 # Runs the GPU tests, compute-sanitizer, a profiler and the benchmarks. It is check.sh in the bundle
 # that gpu-bundle.sh makes.
 #
-# Usage: check.sh [bench] [kernel] [objects] [heads] [stages] [blur] [mjpeg] [service] [clips] [python] [doctor]
-#                 [tests] [memcheck] [racecheck] [profiler] [soak]
+# Usage: check.sh [bench] [paced] [kernel] [objects] [heads] [stages] [blur] [mjpeg] [service] [clips] [python]
+#                 [doctor] [tests] [memcheck] [racecheck] [profiler] [soak]
 #
 # With no step named, all but soak run. Each step's output goes to a file in the folder $LOGS, or
 # ./logs. The steps need:
 #
 #   bench                 what compare.py says
+#   paced                 the shared data
 #   kernel                what kernel/compare.py says
 #   objects               what models/compare.py says, and the shared data
 #   heads                 what models/heads.py says, and the shared data
@@ -28,6 +29,7 @@
 #   TESTS          a regular expression for the names of their top-level tests
 #   JOBS           how many packages are tested at once
 #   BENCH          steps of compare.py, such as "latency npp" (default all)
+#   CASES          a regular expression for the names of the cases of paced.py (default all)
 #   MJPEG          steps and flags of mjpeg/compare.py, such as "decoder --runs 30" (default all)
 #   PACED_SECONDS  the length of compare.py's step paced (default 60)
 #   SOAK_SECONDS   the length of the step soak (default 300)
@@ -52,6 +54,7 @@ find_onnxruntime() {
 export ZEROCAM_REQUIRE="${ZEROCAM_REQUIRE:-gpu,egl,opencv,nvrtc}"
 export ZEROCAM_OPENCV_DATA="$PWD/data"
 export ZEROCAM_TESTDATA="$PWD/shared"
+export PYTHONPATH="$PWD${PYTHONPATH:+:$PYTHONPATH}"
 export LD_LIBRARY_PATH="${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$PWD/lib"
 export ZEROCAM_ONNXRUNTIME="${ZEROCAM_ONNXRUNTIME:-$(find_onnxruntime)}"
 
@@ -85,6 +88,10 @@ sanitize() {
 step_bench() {
 	# shellcheck disable=SC2086 # a list of words
 	python3 compare.py --zerocam ./zerocam --output "$logs/bench.json" --paced-seconds "${PACED_SECONDS:-60}" ${BENCH:-}
+}
+
+step_paced() {
+	python3 paced.py --zerocam ./zerocam --cases "${CASES:-}"
 }
 
 step_kernel() {
@@ -161,7 +168,7 @@ for package in $packages; do
 	fi
 done
 
-[ $# -gt 0 ] || set -- bench kernel objects heads stages blur mjpeg service clips python doctor tests memcheck racecheck profiler
+[ $# -gt 0 ] || set -- bench paced kernel objects heads stages blur mjpeg service clips python doctor tests memcheck racecheck profiler
 for step in "$@"; do
 	if ! command -v "step_$step" >/dev/null; then
 		echo "there is no step $step" >&2

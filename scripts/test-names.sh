@@ -11,8 +11,8 @@ race_kernel_tests='RemapAtAwkwardSizes|LeavesNoTrail|ObjectsOptions|TooManyTags'
 # The tests of kernels that run as arm64. They compare the kernels with their CPU versions.
 arm64_kernel_tests='AwkwardSizes|InPlace|Primaries'
 
-# The tests that a GPU machine skips, because they are slow and do not use the GPU.
-gpu_skipped_tests='Walkers'
+# The tests that a GPU machine skips. They do not use the GPU, and are slow or need the source tree.
+gpu_skipped_tests='Walkers|GoldenRoutes'
 
 # The tests that compute-sanitizer skips, because they cause CUDA errors on purpose or use EGL.
 sanitizer_skipped_tests='Fault|Refused|EGL'
