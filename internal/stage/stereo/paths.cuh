@@ -1,0 +1,157 @@
+// The second step adds up the costs along four paths, all in one launch. paths_cpu.go is the CPU version.
+//
+// A warp walks along one row, or along four neighbouring columns, a quad at a time. The costs of matching
+// are computed on the way, and never stored.
+#pragma once
+#include "costs.cuh"
+
+namespace stereo {
+
+#ifndef AHEAD
+#define AHEAD 2
+#endif
+enum { windows_ahead = AHEAD };
+
+enum Direction { downward, upward, rightward, leftward };
+
+// Window holds the census values that a thread compares for one quad.
+template <int N> struct Window {
+  Words<quad_pixels> left;
+  // right begins N pixels before the first pixel's match at the thread's first disparity.
+  Words<N + quad_pixels> right;
+
+  // load takes the census_index of the quad.
+  DEVICE void load(const Matcher &m, int index) {
+    left.load(m.census[0] + index, 1);
+    right.load(m.census[1] + (index - (lane() + 1) * N), 1);
+  }
+
+  // cost returns the cost of matching a pixel at the thread's disparity k.
+  DEVICE u32 cost(int pixel, int k) const { return __builtin_popcount(left.at[pixel] ^ right.at[N + pixel - k]); }
+};
+
+// Path holds the costs at a path's latest pixel.
+template <int N> struct Path {
+  enum { pair_count = N / 2 };
+
+  Costs<N> costs = {};
+  // Both halves of least hold the least cost of all threads.
+  Pair least = 0;
+
+  // advance extends the path by one pixel of a quad.
+  DEVICE void advance(const Window<N> &window, int pixel) {
+    Pair neighbours[pair_count + 2];
+    list_neighbours(neighbours);
+
+    Pair after_jump = least + pair_of(large_penalty, large_penalty);
+#pragma unroll
+    for (int k = 0; k < pair_count; k++) {
+      Pair after_step = min_pair(neighbours[k], neighbours[k + 2]) + pair_of(small_penalty, small_penalty);
+      Pair cheapest = min_pair(min_pair(costs.pairs[k], after_step), after_jump);
+      Pair matching = pair_of(window.cost(pixel, k), window.cost(pixel, k + pair_count));
+      costs.pairs[k] = matching + cheapest - least;
+    }
+    find_least();
+  }
+
+  // list_neighbours lists the thread's pairs, between a pair for the disparities below the first one and a
+  // pair for those above the last one.
+  DEVICE void list_neighbours(Pair (&list)[pair_count + 2]) const {
+    Pair first = costs.pairs[0];
+    Pair last = costs.pairs[pair_count - 1];
+    Pair below = from_lane(last, (lane() - 1) & (warp_size - 1));
+    Pair above = from_lane(first, (lane() + 1) & (warp_size - 1));
+
+    // The lowest and the highest disparity have only one neighbour. For the other one, they get a cost
+    // that is too high to matter.
+    const Pair too_high = pair_of(255, 255);
+    const u32 high_then_low = 0x5432;
+    list[0] = pick_bytes(lane() == 0 ? too_high : below, last, high_then_low);
+    list[pair_count + 1] = pick_bytes(first, lane() == warp_size - 1 ? too_high : above, high_then_low);
+#pragma unroll
+    for (int k = 0; k < pair_count; k++) {
+      list[k + 1] = costs.pairs[k];
+    }
+  }
+
+  DEVICE void find_least() {
+    Pair own = costs.pairs[0];
+#pragma unroll
+    for (int k = 1; k < pair_count; k++) {
+      own = min_pair(own, costs.pairs[k]);
+    }
+    const u32 swap_halves = 0x1032;
+    least = warp_min(min_pair(own, pick_bytes(own, 0, swap_halves)));
+  }
+};
+
+// walk follows a row, or a column of quads, from one end to the other.
+template <int N, Direction direction> DEVICE void walk(const Matcher &m, int line) {
+  constexpr bool is_vertical = direction == downward || direction == upward;
+  constexpr bool is_forward = direction == downward || direction == rightward;
+  constexpr int sign = is_forward ? 1 : -1;
+  constexpr int step_x = is_vertical ? 0 : sign;
+  constexpr int step_y = is_vertical ? sign : 0;
+
+  int quads_per_row = m.padded_width / quad_pixels;
+  int steps = is_vertical ? m.height : quads_per_row;
+  int start = is_forward ? 0 : steps - 1;
+  int x = is_vertical ? line : start;
+  int y = is_vertical ? start : line;
+
+  int index = census_index(m, x * quad_pixels, y);
+  int index_step = census_index(m, step_x * quad_pixels, step_y) - census_index(m, 0, 0);
+  u32 *stored = stored_at<N>(m.paths[direction], y * quads_per_row + x);
+  int stored_step = (step_y * quads_per_row + step_x) * N * warp_size;
+
+  // Each window is loaded some steps before it is used. Near the end, the last one is loaded again.
+  Window<N> windows[windows_ahead];
+#pragma unroll
+  for (int i = 0; i < windows_ahead; i++) {
+    windows[i].load(m, index + min_of(i, steps - 1) * index_step);
+  }
+
+  Path<N> paths[is_vertical ? quad_pixels : 1];
+  for (int step = 0;;) {
+#pragma unroll
+    for (Window<N> &window : windows) {
+      Costs<N> quad[quad_pixels];
+#pragma unroll
+      for (int i = 0; i < quad_pixels; i++) {
+        int pixel = is_forward ? i : quad_pixels - 1 - i;
+        Path<N> &path = paths[is_vertical ? pixel : 0];
+        path.advance(window, pixel);
+        quad[pixel] = path.costs;
+      }
+      window.load(m, index + min_of(step + windows_ahead, steps - 1) * index_step);
+      pack(quad).store(stored, warp_size);
+
+      stored += stored_step;
+      step++;
+      if (step == steps) {
+        return;
+      }
+    }
+  }
+}
+
+// follow_paths has a warp for each walk. The columns come first, because they take longer.
+template <int N> DEVICE void follow_paths(const Matcher &m) {
+  int columns = m.padded_width / quad_pixels;
+#ifdef ONEWARP
+  int line = blockIdx.x;
+#else
+  int line = warp_min(thread_x() / warp_size);
+#endif
+  if (line < columns) {
+    walk<N, downward>(m, line);
+  } else if (line < 2 * columns) {
+    walk<N, upward>(m, line - columns);
+  } else if (line < 2 * columns + m.height) {
+    walk<N, rightward>(m, line - 2 * columns);
+  } else if (line < 2 * (columns + m.height)) {
+    walk<N, leftward>(m, line - 2 * columns - m.height);
+  }
+}
+
+}  // namespace stereo

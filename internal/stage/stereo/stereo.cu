@@ -1,0 +1,11 @@
+// These are the matcher's kernels, in the order of their launches. stereo.go gives an overview.
+#include "census.cuh"
+#include "filter.cuh"
+#include "search.cuh"
+
+KERNEL stereo_census(stereo::Matcher m) { stereo::write_census(m); }
+
+SEARCH_KERNELS(any)
+
+KERNEL stereo_maps(stereo::Matcher m) { stereo::write_maps(m); }
+KERNEL stereo_samples(stereo::Matcher m) { stereo::write_samples(m); }

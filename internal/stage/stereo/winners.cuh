@@ -1,0 +1,138 @@
+// The third step adds the paths' costs, and chooses each pixel's disparity. winners_cpu.go is the CPU version.
+#pragma once
+#include "costs.cuh"
+
+#ifndef QUADS
+#define QUADS 4
+#endif
+
+namespace stereo {
+
+// A warp compares the disparities of this many quads, one pixel after another. Then each pixel is finished by
+// a thread of its own.
+enum { quads_per_warp = QUADS };
+
+// Contest is the result of comparing a pixel's disparities.
+struct Contest {
+  // best has the least cost in its high half, and the lowest disparity with that cost in its low half.
+  u32 best;
+  // rival is the least cost among the disparities that are not next to the best.
+  u32 rival;
+  // below and above are the costs next to the best. They mean nothing at the ends of the range.
+  u32 below, above;
+};
+
+// cost_of_disparity fetches a cost from the thread that has it.
+template <int N> DEVICE u32 cost_of_disparity(const Costs<N> &costs, u32 disparity) {
+  Pair pair = costs.pairs[0];
+#pragma unroll
+  for (u32 k = 1; k < N / 2; k++) {
+    pair = disparity % (N / 2) == k ? costs.pairs[k] : pair;
+  }
+  pair = from_lane(pair, disparity / N % warp_size);
+  return disparity % N < N / 2 ? pair & 0xFFFF : pair >> 16;
+}
+
+template <int N> DEVICE Contest compare(const Costs<N> &costs) {
+  u32 first = lane() * N;
+  u32 keys[N];
+  u32 best = ~0u;
+#pragma unroll
+  for (int k = 0; k < N; k++) {
+    keys[k] = costs.at(k) << 16 | (first + k);
+    best = min_of(best, keys[k]);
+  }
+  best = warp_min(best);
+
+  u32 disparity = best & 0xFFFF;
+  u32 rival = ~0u;
+#pragma unroll
+  for (int k = 0; k < N; k++) {
+    bool is_near = first + k + 1 - disparity <= 2;
+    rival = is_near ? rival : min_of(rival, keys[k]);
+  }
+
+  Contest contest;
+  contest.best = best;
+  contest.rival = warp_min(rival) >> 16;
+  contest.below = cost_of_disparity(costs, disparity - 1);
+  contest.above = cost_of_disparity(costs, disparity + 1);
+  return contest;
+}
+
+// sum_paths returns the total costs of a quad's pixels.
+template <int N> DEVICE void sum_paths(const Matcher &m, int quad, Costs<N> (&sums)[quad_pixels]) {
+  Words<N> paths[path_count];
+#pragma unroll
+  for (int i = 0; i < path_count; i++) {
+    paths[i].load(stored_at<N>(m.paths[i], quad), warp_size);
+  }
+
+  // A cost is below 128, so the sum of two still fits into a byte.
+#pragma unroll
+  for (int i = 0; i < N; i++) {
+    paths[0].at[i] += paths[1].at[i];
+    paths[2].at[i] += paths[3].at[i];
+  }
+
+#pragma unroll
+  for (int pixel = 0; pixel < quad_pixels; pixel++) {
+    Costs<N> vertical = unpack(paths[0], pixel);
+    Costs<N> horizontal = unpack(paths[2], pixel);
+#pragma unroll
+    for (int k = 0; k < N / 2; k++) {
+      sums[pixel].pairs[k] = vertical.pairs[k] + horizontal.pairs[k];
+    }
+  }
+}
+
+// subpixel_offset is explained in winners_cpu.go.
+DEVICE int subpixel_offset(int below, int least, int above) {
+  int slope = max_of(below, above) - least;
+  u32 rounded = (u32)(subpixels * (below - above) + (subpixels + 1) * slope) / (u32)(2 * slope);
+  return min_of((int)rounded, subpixels - 1) - subpixels / 2;
+}
+
+// declare_winner writes a pixel's disparity, and claims its match in the right picture.
+DEVICE void declare_winner(const Matcher &m, int pixel, const Contest &contest) {
+  int disparity = contest.best & 0xFFFF;
+  u32 least = contest.best >> 16;
+  if (contest.rival * (100 - uniqueness_percent) <= least * 100) {
+    m.winners[pixel] = unknown;
+    return;
+  }
+
+  int fine = disparity * subpixels;
+  if (disparity > 0 && disparity < m.disparities - 1) {
+    fine += subpixel_offset(contest.below, least, contest.above);
+  }
+  m.winners[pixel] = fine;
+
+  if (disparity <= pixel % m.padded_width) {
+    atomic_min(m.claims + pixel - disparity, contest.best);
+  }
+}
+
+template <int N> DEVICE void choose_winners(const Matcher &m) {
+  int first_quad = warp_min(thread_x() / warp_size) * quads_per_warp;
+  int quads = min_of<int>(quads_per_warp, m.padded_width / quad_pixels * m.height - first_quad);
+
+  Contest own = {};
+  for (int i = 0; i < quads; i++) {
+    Costs<N> sums[quad_pixels];
+    sum_paths(m, first_quad + i, sums);
+#pragma unroll
+    for (int pixel = 0; pixel < quad_pixels; pixel++) {
+      Contest contest = compare(sums[pixel]);
+      if (lane() == i * quad_pixels + pixel) {
+        own = contest;
+      }
+    }
+  }
+
+  if (lane() < quads * quad_pixels) {
+    declare_winner(m, first_quad * quad_pixels + lane(), own);
+  }
+}
+
+}  // namespace stereo
