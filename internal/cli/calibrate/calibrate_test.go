@@ -21,6 +21,7 @@ import (
 	"github.com/zerocam/zerocam/internal/geometry/lens/calib"
 	"github.com/zerocam/zerocam/internal/geometry/lens/optics"
 	"github.com/zerocam/zerocam/internal/geometry/lensfit"
+	"github.com/zerocam/zerocam/internal/geometry/rigid"
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/usererr"
 )
@@ -152,7 +153,7 @@ func TestTheReportIsPrintedIfAFileCannotBeWritten(t *testing.T) {
 	}
 	pair := &lensfit.Pair{
 		Cameras:  [2]lensfit.Camera{camera, camera},
-		ToSecond: lensfit.Motion{Rotation: optics.Identity, Shift: r3.Vec{X: -0.1}},
+		ToSecond: rigid.Motion{Rotation: optics.Identity, Shift: r3.Vec{X: -0.1}},
 	}
 	var report strings.Builder
 	s := &session{Options: newOptions(t, chessboard)}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/zerocam/zerocam/internal/geometry/lens/optics"
 	"github.com/zerocam/zerocam/internal/geometry/lensfit"
+	"github.com/zerocam/zerocam/internal/geometry/rigid"
 )
 
 // rosModels holds the names that ROS has for the lens models.
@@ -80,7 +81,7 @@ func cameraInfo(name string, camera lensfit.Camera, rectification optics.Mat3, p
 }
 
 // pairFile returns a file with the keys of OpenCV's stereo samples.
-func pairFile(pair *lensfit.Pair, rectified lensfit.Rectification, projections [maxSources][]float64) string {
+func pairFile(pair *lensfit.Pair, rectified rigid.Rectification, projections [maxSources][]float64) string {
 	d := newDocument(pair.Cameras[0])
 	for i, camera := range pair.Cameras {
 		number := strconv.Itoa(i + 1)

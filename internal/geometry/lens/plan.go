@@ -30,6 +30,9 @@ type Remap struct {
 	// Alpha or View replaces the calibration's projection.
 	Alpha *float64
 	View  *View
+	// Pair, if set, replaces the calibration's rectification and projection by those that line its rows up with
+	// the other camera's. It is the calibration's own Pair.
+	Pair *calib.Pair
 	Framing
 }
 
@@ -61,6 +64,8 @@ func (r *Remap) checkProjection() error {
 		return errors.New("alpha and view need a calibration; add one, or use crop or homography")
 	case hasAlpha && hasView:
 		return errors.New("alpha and view both set the field of view; remove one")
+	case r.Pair != nil && (hasAlpha || hasView):
+		return errors.New("alpha and view would undo what rectify does; remove one")
 	case hasAlpha && !alphaInRange:
 		return fmt.Errorf("alpha is %g; it must be from 0 to 1", *r.Alpha)
 	case r.hasCrop() && (hasView || r.Homography != nil):
@@ -142,6 +147,12 @@ func (r *Remap) planWithLens(src, undistorted, dst size, framing optics.Mat3) (*
 	}
 
 	switch {
+	case r.Pair != nil:
+		rectified, err := rectifyPair(r.Pair, [2]size{src, src})
+		if err != nil {
+			return nil, err
+		}
+		c = rectified.cameras[r.Calibration.Side]
 	case r.View != nil:
 		c.projection = r.View.projection(undistorted)
 		c.rotation = r.View.rotation()
@@ -152,7 +163,11 @@ func (r *Remap) planWithLens(src, undistorted, dst size, framing optics.Mat3) (*
 	default:
 		c.warnIfMagnified()
 	}
+	return c.plan(framing, dst)
+}
 
+// plan draws the calibration's view, after a framing, on an output of the size dst.
+func (c *scaledCalibration) plan(framing optics.Mat3, dst size) (*Plan, error) {
 	projection := framing.Times(c.projection)
 	toRay, ok := projection.Times(c.rotation).Inverse()
 	if !ok {

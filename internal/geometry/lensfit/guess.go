@@ -10,6 +10,7 @@ import (
 
 	"github.com/zerocam/zerocam/internal/geometry/board"
 	"github.com/zerocam/zerocam/internal/geometry/lens/optics"
+	"github.com/zerocam/zerocam/internal/geometry/rigid"
 )
 
 // guess returns a problem with the ideal fisheye whose focal length explains the views best.
@@ -55,7 +56,7 @@ func (p *problem) guessPosesAgain() {
 
 // guessPose returns the board's pose from the homography between the board and the corners' rays. Rays,
 // unlike points of an undistorted picture, also exist at 90 degrees from the axis and beyond.
-func guessPose(b *board.Board, corners []board.Corner, camera Camera) Motion {
+func guessPose(b *board.Board, corners []board.Corner, camera Camera) rigid.Motion {
 	var centre r2.Vec
 	var meanRay r3.Vec
 	rays := make([]r3.Vec, len(corners))
@@ -73,18 +74,18 @@ func guessPose(b *board.Board, corners []board.Corner, camera Camera) Motion {
 	h := homography(points, rays)
 
 	// The columns are the board's two axes and its centre, times an unknown factor.
-	xAxis := rotate(h, r3.Vec{X: 1})
-	yAxis := rotate(h, r3.Vec{Y: 1})
-	origin := rotate(h, r3.Vec{Z: 1})
+	xAxis := rigid.Rotate(h, r3.Vec{X: 1})
+	yAxis := rigid.Rotate(h, r3.Vec{Y: 1})
+	origin := rigid.Rotate(h, r3.Vec{Z: 1})
 	factor := math.Copysign(2/(r3.Norm(xAxis)+r3.Norm(yAxis)), r3.Dot(origin, meanRay))
 	xAxis = r3.Scale(factor, xAxis)
 	yAxis = r3.Scale(factor, yAxis)
 
-	centred := Motion{
-		Rotation: nearestRotation(transposed(fromRows(xAxis, yAxis, r3.Cross(xAxis, yAxis)))),
+	centred := rigid.Motion{
+		Rotation: nearestRotation(rigid.FromRows(xAxis, yAxis, r3.Cross(xAxis, yAxis)).Transposed()),
 		Shift:    r3.Scale(factor*b.Square, origin),
 	}
-	return centred.after(Motion{Rotation: optics.Identity, Shift: r3.Vec{X: -centre.X, Y: -centre.Y}})
+	return centred.After(rigid.Motion{Rotation: optics.Identity, Shift: r3.Vec{X: -centre.X, Y: -centre.Y}})
 }
 
 // homography returns the matrix of norm 1 that takes points as nearly as possible onto their unit rays.

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/zerocam/zerocam/internal/geometry/lens/optics"
+	"github.com/zerocam/zerocam/internal/geometry/rigid"
 	"github.com/zerocam/zerocam/internal/usererr"
 )
 
@@ -104,7 +105,7 @@ func (r *Result) missingViews(sideways, upAndDown float64) []string {
 func (p *problem) tiltRanges() (sideways, upAndDown float64) {
 	var xs, ys []float64
 	for _, s := range p.shots {
-		normal := rotate(s.pose.Rotation, r3.Vec{Z: 1})
+		normal := rigid.Rotate(s.pose.Rotation, r3.Vec{Z: 1})
 		xs = append(xs, math.Atan2(normal.X, math.Hypot(normal.Y, normal.Z))*180/math.Pi)
 		ys = append(ys, math.Atan2(normal.Y, math.Hypot(normal.X, normal.Z))*180/math.Pi)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/zerocam/zerocam/internal/geometry/board"
 	"github.com/zerocam/zerocam/internal/geometry/lens/optics"
+	"github.com/zerocam/zerocam/internal/geometry/rigid"
 	"github.com/zerocam/zerocam/internal/usererr"
 )
 
@@ -51,7 +52,7 @@ type Result struct {
 	Warnings []string
 
 	// poses holds the board's pose in each of Views.
-	poses []Motion
+	poses []rigid.Motion
 }
 
 // Fit calibrates a camera, with the model [optics.BrownConrady] or [optics.Equidistant]. It refuses views

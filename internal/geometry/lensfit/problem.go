@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/zerocam/zerocam/internal/geometry/board"
+	"github.com/zerocam/zerocam/internal/geometry/rigid"
 )
 
 // problem holds the corners that one or two cameras have seen, and the current values of the unknowns.
@@ -15,7 +16,7 @@ type problem struct {
 	board   *board.Board
 	cameras []Camera
 	// toSecond takes points from the first camera's axes to the second's, if there is one.
-	toSecond Motion
+	toSecond rigid.Motion
 	shots    []shot
 }
 
@@ -24,7 +25,7 @@ type shot struct {
 	// index is the shot's place among the views that were given.
 	index int
 	// pose takes points from the board's axes to the first camera's.
-	pose Motion
+	pose rigid.Motion
 	// corners holds each camera's corners. They are replaced, and never changed in place.
 	corners [2][]board.Corner
 }
@@ -58,7 +59,7 @@ func (p *problem) stepped(step []float64) *problem {
 		step = step[len(camera.Terms):]
 	}
 	if len(step) > 0 {
-		next.toSecond = p.toSecond.stepped(step)
+		next.toSecond = steppedMotion(p.toSecond, step)
 	}
 	return next
 }
@@ -69,12 +70,12 @@ func (p *problem) residuals(s shot) []float64 {
 	pose := s.pose
 	for i, camera := range p.cameras {
 		if i == 1 {
-			pose = p.toSecond.after(s.pose)
+			pose = p.toSecond.After(s.pose)
 		}
 		project := camera.projector()
 		for _, corner := range s.corners[i] {
 			position := p.board.Position(corner.ID)
-			miss := r2.Sub(project(pose.apply(r3.Vec{X: position.X, Y: position.Y})), corner.Pixel)
+			miss := r2.Sub(project(pose.Apply(r3.Vec{X: position.X, Y: position.Y})), corner.Pixel)
 			residuals = append(residuals, miss.X, miss.Y)
 		}
 	}

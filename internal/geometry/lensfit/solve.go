@@ -103,7 +103,7 @@ func (p *problem) linearize(free freeTerms, l loss) []*mat.SymDense {
 		}
 		for term := range motionTerms {
 			moved := s
-			moved.pose = s.pose.stepped(unitStep(motionTerms, term, delta))
+			moved.pose = steppedMotion(s.pose, unitStep(motionTerms, term, delta))
 			setDerivative(term, p.residuals(moved))
 		}
 		for term, other := range nudged {
@@ -191,7 +191,7 @@ func (p *problem) step(equations []*mat.SymDense, damping float64) (*problem, bo
 		var poseStep mat.VecDense
 		poseStep.MulVec(pose, extended)
 		poseStep.ScaleVec(-1, &poseStep)
-		next.shots[i].pose = p.shots[i].pose.stepped(poseStep.RawVector().Data)
+		next.shots[i].pose = steppedMotion(p.shots[i].pose, poseStep.RawVector().Data)
 	}
 	return next, true
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/zerocam/zerocam/internal/geometry/board"
 	"github.com/zerocam/zerocam/internal/geometry/lens/optics"
+	"github.com/zerocam/zerocam/internal/geometry/rigid"
 	"github.com/zerocam/zerocam/internal/usererr"
 )
 
@@ -15,7 +16,7 @@ import (
 type Pair struct {
 	Cameras [2]Camera
 	// ToSecond takes points from the first camera's axes to the second's. It is OpenCV's R and T.
-	ToSecond Motion
+	ToSecond rigid.Motion
 	// RMS is the reprojection error in both cameras, in pixels.
 	RMS float64
 	// Pairs counts the instants at which both cameras saw the board, without those that DroppedPairs names.
@@ -34,7 +35,7 @@ func FitPair(b *board.Board, first, second *Result) (*Pair, error) {
 	}
 	p.chooseMotion(motions)
 	for _, i := range unpaired {
-		s := shot{index: -1, pose: p.toSecond.inverse().after(second.poses[i])}
+		s := shot{index: -1, pose: p.toSecond.Inverse().After(second.poses[i])}
 		s.corners[1] = second.Views[i].Corners
 		p.shots = append(p.shots, s)
 	}
@@ -73,7 +74,7 @@ func (s shot) isPair() bool {
 
 // addPairs adds a shot for each of the first camera's views, with its partner if it has one. It returns
 // the motion between the cameras that each pair implies, and the second camera's views that are left over.
-func (p *problem) addPairs(first, second *Result) (motions []Motion, unpaired []int) {
+func (p *problem) addPairs(first, second *Result) (motions []rigid.Motion, unpaired []int) {
 	for i, view := range first.Views {
 		s := shot{index: i, pose: first.poses[i]}
 		s.corners[0] = view.Corners
@@ -88,13 +89,13 @@ func (p *problem) addPairs(first, second *Result) (motions []Motion, unpaired []
 			continue
 		}
 		p.shots[partner].corners[1] = view.Corners
-		motions = append(motions, second.poses[i].after(first.poses[partner].inverse()))
+		motions = append(motions, second.poses[i].After(first.poses[partner].Inverse()))
 	}
 	return motions, unpaired
 }
 
 // chooseMotion takes the motion between the cameras that suits all pairs best.
-func (p *problem) chooseMotion(motions []Motion) {
+func (p *problem) chooseMotion(motions []rigid.Motion) {
 	best := motions[0]
 	bestCost := math.Inf(1)
 	for _, motion := range motions {
@@ -107,44 +108,7 @@ func (p *problem) chooseMotion(motions []Motion) {
 	p.toSecond = best
 }
 
-// Rectification describes two pinhole cameras that look the same way. A point is in the same row of both
-// pictures, or in the same column if one camera is above the other.
-type Rectification struct {
-	// Rotations holds OpenCV's R1 and R2, and Matrix the camera matrix that both cameras then have.
-	Rotations [2]optics.Mat3
-	Matrix    optics.Mat3
-	// Shift takes points from the first rectified camera's axes to the second's. It has only an X or a Y.
-	Shift r3.Vec
-}
-
 // Rectify returns the rectification that looks midway between the two cameras' axes.
-func (p *Pair) Rectify() Rectification {
-	toFirst := p.ToSecond.inverse()
-	baseline := r3.Unit(toFirst.Shift)
-	forward := r3.Add(r3.Vec{Z: 1}, rotate(toFirst.Rotation, r3.Vec{Z: 1}))
-	z := r3.Unit(r3.Sub(forward, r3.Scale(r3.Dot(forward, baseline), baseline)))
-
-	var r Rectification
-	distance := r3.Norm(toFirst.Shift)
-	if math.Abs(baseline.X) >= math.Abs(baseline.Y) {
-		x := r3.Scale(math.Copysign(1, baseline.X), baseline)
-		r.Rotations[0] = fromRows(x, r3.Cross(z, x), z)
-		r.Shift.X = -math.Copysign(distance, baseline.X)
-	} else {
-		y := r3.Scale(math.Copysign(1, baseline.Y), baseline)
-		r.Rotations[0] = fromRows(r3.Cross(y, z), y, z)
-		r.Shift.Y = -math.Copysign(distance, baseline.Y)
-	}
-	r.Rotations[1] = r.Rotations[0].Times(toFirst.Rotation)
-
-	// The principal point keeps the two cameras' axes, on average, where they were in the pictures.
-	focal := (p.Cameras[0].Terms[termFY] + p.Cameras[1].Terms[termFY]) / 2
-	var cx, cy float64
-	for i, camera := range p.Cameras {
-		axis := rotate(r.Rotations[i], r3.Vec{Z: 1})
-		cx += (camera.Terms[termCX] - focal*axis.X/axis.Z) / 2
-		cy += (camera.Terms[termCY] - focal*axis.Y/axis.Z) / 2
-	}
-	r.Matrix = optics.CameraMatrix(focal, focal, cx, cy)
-	return r
+func (p *Pair) Rectify() rigid.Rectification {
+	return rigid.Rectify(p.ToSecond, [2]optics.Mat3{p.Cameras[0].Matrix(), p.Cameras[1].Matrix()})
 }

@@ -4,7 +4,7 @@
 // Every file is parsed into the same kind of tree (file.go), in which cameras are found by the keys
 // that the usual tools write (find.go, keys.go). The chosen camera's numbers are read (camera.go), and
 // then checked (parameters.go). A tool with a syntax or conventions of its own has a file with its
-// name, such as colmap.go. Start at [Load].
+// name, such as colmap.go. Start at [Load], or at [LoadPair] for a stereo pair.
 //
 // All of its errors are marked by [usererr.Input].
 package calib
@@ -14,7 +14,10 @@ import (
 	"image"
 	"math"
 
+	"gonum.org/v1/gonum/spatial/r3"
+
 	"github.com/zerocam/zerocam/internal/geometry/lens/optics"
+	"github.com/zerocam/zerocam/internal/geometry/rigid"
 	"github.com/zerocam/zerocam/internal/usererr"
 )
 
@@ -37,6 +40,15 @@ type Calibration struct {
 	// Choice is a message that says which camera was chosen, if the user named one of several.
 	Choice   string
 	Warnings []string
+
+	// Pair is nil unless the file also says where a second camera is. Side is then this camera's index in it.
+	Pair *Pair
+	Side int
+
+	// projectionShift is the fourth column of a 3x4 projection matrix.
+	projectionShift r3.Vec
+	// fromFirst is nil unless this is the second camera of a [Pair] whose files give its pose.
+	fromFirst *rigid.Motion
 
 	fromFile bool
 	// modes is set if the file describes the camera at several sizes. See [Calibration.ForSize].

@@ -62,7 +62,8 @@ func (c camera) readLens(p *parameters, userModel optics.Model) error {
 	}
 
 	if c.isOpen3D() {
-		p.camera.value = transposed(p.camera.value)
+		byRows := optics.Mat3(p.camera.value).Transposed()
+		p.camera.value = byRows[:]
 		if !c.hasCoefficients() {
 			return nil
 		}

@@ -96,5 +96,7 @@ func (c *Calibration) WithSize(size Size) (*Calibration, error) {
 	sized := *chosen
 	sized.Size = size
 	sized.modes = nil
+	sized.Pair = c.Pair
+	sized.Side = c.Side
 	return &sized, nil
 }

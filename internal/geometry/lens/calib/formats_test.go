@@ -165,6 +165,9 @@ func FuzzParse(f *testing.F) {
 	for _, content := range toolRefusals {
 		f.Add(content, "")
 	}
+	for _, c := range pairFormats {
+		f.Add(strings.Join(c.files, "\n"), "")
+	}
 	f.Add(zedFile, "right")
 	f.Fuzz(func(t *testing.T, text, camera string) {
 		c, err := parse("fuzz", []byte(text), "", camera)

@@ -35,12 +35,52 @@ func Load(path, model, camera string) (*Calibration, error) {
 }
 
 func parse(name string, data []byte, userModel optics.Model, wantedCamera string) (*Calibration, error) {
+	s, err := parseSource(name, data, wantedCamera != "")
+	if err != nil {
+		return nil, err
+	}
+	if len(s.cameras) == 0 {
+		return nil, s.noCameraError()
+	}
+	chosen, err := chooseCamera(s.cameras, wantedCamera)
+	if err != nil {
+		return nil, err
+	}
+
+	choice := selection{name: name, cameras: s.cameras, userModel: userModel}
+	if len(chosen) < len(s.cameras) {
+		choice.isNamed = wantedCamera != ""
+		choice.isDefault = wantedCamera == ""
+	}
+	if choice.isDefault && s.noDefaultCamera {
+		return nil, fmt.Errorf("describes several cameras; set `camera:` to one of %s", listCameras(s.cameras))
+	}
+
+	c, err := choice.readModes(chosen)
+	if err != nil {
+		return nil, err
+	}
+	c.Pair, c.Side = s.pairWith(chosen[0], userModel)
+	return c, nil
+}
+
+// source is a parsed file, and the cameras that were found in it.
+type source struct {
+	*file
+	name    string
+	cameras []camera
+	// pair holds the cameras that are called left and right, or else the only two. It is nil if there are none such.
+	pair *[2]member
+}
+
+// parseSource finds a file's cameras. isNamed says whether the user has named the ones to use.
+func parseSource(name string, data []byte, isNamed bool) (*source, error) {
 	f, err := parseFile(data)
 	if err != nil {
 		return nil, err
 	}
 	if f.isRealSenseTable() {
-		if wantedCamera == "" {
+		if !isNamed {
 			return nil, errRealSenseTable
 		}
 		f = convertRealSenseTable(f.sections[0])
@@ -50,23 +90,9 @@ func parse(name string, data []byte, userModel optics.Model, wantedCamera string
 	if err != nil {
 		return nil, err
 	}
-	if len(cameras) == 0 {
-		return nil, f.noCameraError()
-	}
-	chosen, err := chooseCamera(cameras, wantedCamera)
-	if err != nil {
-		return nil, err
-	}
-
-	s := selection{name: name, cameras: cameras, userModel: userModel}
-	if len(chosen) < len(cameras) {
-		s.isNamed = wantedCamera != ""
-		s.isDefault = wantedCamera == ""
-	}
-	if s.isDefault && f.noDefaultCamera {
-		return nil, fmt.Errorf("describes several cameras; set `camera:` to one of %s", listCameras(cameras))
-	}
-	return s.readModes(chosen)
+	s := &source{file: f, name: name, cameras: cameras}
+	s.pair = s.findPair()
+	return s, nil
 }
 
 // selection reads the cameras that were chosen from a file.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"gonum.org/v1/gonum/spatial/r3"
+
 	"github.com/zerocam/zerocam/internal/geometry/lens/optics"
 )
 
@@ -87,6 +89,14 @@ func (p *parameters) viewMatrices(camera optics.Mat3) (rectification, projection
 			"correct it or calibrate again")
 	}
 	return rectification, projection, nil
+}
+
+// fourthColumn returns zeros unless the matrix is 3x4.
+func fourthColumn(values []float64) r3.Vec {
+	if len(values) != wideMatrixSize {
+		return r3.Vec{}
+	}
+	return r3.Vec{X: values[3], Y: values[7], Z: values[11]}
 }
 
 // projectionMatrix drops the fourth column of a 3x4 matrix. That holds a stereo pair's baseline, and

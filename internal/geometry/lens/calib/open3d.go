@@ -20,12 +20,3 @@ func (c camera) isOpen3D() bool {
 	k, err := c.intrinsics.numbers()
 	return err == nil && len(k.value) == matrixSize && k.value[optics.CX] == 0 && k.value[optics.CY] == 0
 }
-
-// transposed exchanges the rows and columns of a 3x3 matrix.
-func transposed(m []float64) []float64 {
-	return []float64{
-		m[0], m[3], m[6],
-		m[1], m[4], m[7],
-		m[2], m[5], m[8],
-	}
-}

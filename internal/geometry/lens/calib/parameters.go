@@ -67,6 +67,8 @@ func (p *parameters) calibration(name string) (*Calibration, error) {
 		Projection:    projection,
 		Window:        p.window,
 		Warnings:      p.warnings,
+
+		projectionShift: fourthColumn(p.projection.value),
 	}, nil
 }
 

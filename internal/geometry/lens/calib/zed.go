@@ -1,6 +1,7 @@
 package calib
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -89,7 +90,10 @@ func parseZED(text string) (*file, error) {
 		}
 		eye := match[1]
 		mode := match[2]
-		addZEDCamera(root, s, byName[eye+"disto"], eye, zedSizes[mode])
+		out := addZEDCamera(root, s, byName[eye+"disto"], eye, zedSizes[mode])
+		if stereo := byName["stereo"]; stereo != nil && eye == "right" {
+			addZEDPose(out, stereo, mode)
+		}
 		if len(root.node.Content) > 2*maxCameras {
 			return nil, errTooManyCameras
 		}
@@ -99,7 +103,7 @@ func parseZED(text string) (*file, error) {
 
 // addZEDCamera adds one eye in one mode. disto is the eye's section such as LEFT_DISTO, or nil. It
 // holds a finer model than the mode's own coefficients, and Stereolabs' SDK prefers it.
-func addZEDCamera(root mappingBuilder, s, disto *iniSection, eye string, size Size) {
+func addZEDCamera(root mappingBuilder, s, disto *iniSection, eye string, size Size) mappingBuilder {
 	intrinsics, coefficients := s.splitCoefficients()
 	if disto != nil {
 		_, finer := disto.splitCoefficients()
@@ -121,6 +125,33 @@ func addZEDCamera(root mappingBuilder, s, disto *iniSection, eye string, size Si
 	for _, v := range slices.Concat(intrinsics, coefficients) {
 		out.addText(v.location.line, v.location.key, v.value)
 	}
+	return out
+}
+
+// zedPoseKey is the key under which the tree has the right eye's pose. It holds the values of zedPoseKeys.
+const zedPoseKey = "zedstereo"
+
+// zedPoseKeys are the keys of the section STEREO: a rotation vector, and then a shift in millimetres. Each may
+// have a mode's name at its end.
+var zedPoseKeys = []string{"rx", "cv", "rz", "baseline", "ty", "tz"}
+
+// addZEDPose adds the right eye's pose in one mode. A key that is absent stands for 0.
+func addZEDPose(right mappingBuilder, stereo *iniSection, mode string) {
+	var words []string
+	for _, key := range zedPoseKeys {
+		words = append(words, cmp.Or(stereo.valueOf(key+mode), stereo.valueOf(key), "0"))
+	}
+	right.addText(stereo.line, zedPoseKey, strings.Join(words, " "))
+}
+
+// valueOf returns the value of the key with a normalized name, or "".
+func (s *iniSection) valueOf(name string) string {
+	for _, v := range s.values {
+		if v.location.normalizedKey() == name {
+			return v.value
+		}
+	}
+	return ""
 }
 
 func (s *iniSection) splitCoefficients() (others, coefficients []located[string]) {

@@ -52,6 +52,15 @@ func (m Mat3) Times(n Mat3) Mat3 {
 	return product
 }
 
+// Transposed exchanges the rows and the columns. That inverts a rotation.
+func (m Mat3) Transposed() Mat3 {
+	return Mat3{
+		m[0], m[3], m[6],
+		m[1], m[4], m[7],
+		m[2], m[5], m[8],
+	}
+}
+
 // Scaled multiplies each entry by factor.
 func (m Mat3) Scaled(factor float64) Mat3 {
 	for i := range m {
