@@ -114,7 +114,7 @@ func (c *Camera) Next(ctx context.Context) (*Frame, error) {
 		Captured: inner.Captured,
 		Dequeued: inner.Dequeued,
 		Playback: inner.Playback,
-		Lost:     Drops(inner.Lost),
+		Lost:     dropsOf(inner.Lost),
 		Copied:   inner.Copied,
 		inner:    inner,
 	}
@@ -132,7 +132,11 @@ func (c *Camera) Next(ctx context.Context) (*Frame, error) {
 // have arrived that Next did not return, and the lost frames that no [Frame.Lost] has reported.
 func (c *Camera) Unclaimed() (frames uint64, lost Drops) {
 	frames, drops := c.inner.Unclaimed()
-	return frames, Drops(drops)
+	return frames, dropsOf(drops)
+}
+
+func dropsOf(drops camera.Drops) Drops {
+	return Drops{Driver: drops.Driver, Stale: drops.Stale, Corrupt: drops.Corrupt}
 }
 
 // Close stops the camera and frees its buffers. No frame may be in use.

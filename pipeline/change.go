@@ -21,7 +21,10 @@ type Change struct {
 	// Cameras replaces the list of cameras, unless it is nil. A camera that is already there under
 	// the same name goes on undisturbed, unless Restart names it.
 	Cameras []Camera
-	// Restart names the cameras to open again with their new settings. Each keeps its counters, and
+	// Rigs replaces the list of rigs whenever Cameras replaces that of cameras. A rig and its cameras always
+	// restart together, and do so too when the rig is added, removed, or given other cameras.
+	Rigs []Rig
+	// Restart names the cameras and rigs to open again with their new settings. Each keeps its counters, and
 	// begins a new epoch. A file goes on from shortly before where it was, and is not counted twice.
 	Restart []string
 	// Detach names the outputs to close. Each has a second to write the results of live cameras. For
@@ -95,10 +98,10 @@ type cameraPlan struct {
 // planCameras checks the new cameras, and makes their supervisors. It opens nothing.
 func (p *Pipeline) planCameras(change Change) (*cameraPlan, error) {
 	before := p.cameras()
-	if change.Cameras == nil {
+	if change.Cameras == nil && change.Rigs == nil {
 		return &cameraPlan{after: before}, nil
 	}
-	if err := checkCameras(change.Cameras); err != nil {
+	if err := checkCameras(change.Cameras, change.Rigs); err != nil {
 		return nil, err
 	}
 	if p.config.Backend == CPU {
@@ -108,14 +111,15 @@ func (p *Pipeline) planCameras(change Change) (*cameraPlan, error) {
 	}
 
 	plan := &cameraPlan{}
-	for _, camera := range change.Cameras {
-		s := findCamera(before, camera.Name)
-		if s == nil || slices.Contains(change.Restart, camera.Name) {
-			s = p.newSupervisor(camera)
+	for _, fresh := range p.newSupervisors(change.Cameras, change.Rigs) {
+		s := fresh
+		if fresh.isUnchanged(before, change.Restart) {
+			s = findCamera(before, fresh.config.Name)
+		} else {
 			plan.added = append(plan.added, s)
 		}
-		if camera.HidesPixels() && !s.config.HidesPixels() {
-			return nil, fmt.Errorf("camera %s would go on without its blur stage; name it in Restart", camera.Name)
+		if fresh.config.HidesPixels() && !s.config.HidesPixels() {
+			return nil, fmt.Errorf("%s would go on without its blur stage; name it in Restart", s.config.title())
 		}
 		plan.after = append(plan.after, s)
 	}
@@ -125,6 +129,18 @@ func (p *Pipeline) planCameras(change Change) (*cameraPlan, error) {
 		}
 	}
 	return plan, p.checkKeptOutputs(change.Detach, plan.after)
+}
+
+// isUnchanged reports whether one of the present supervisors can go on in place of this new one. That
+// needs the same team, none of which is to restart.
+func (s *supervisor) isUnchanged(present []*supervisor, restart []string) bool {
+	old := findCamera(present, s.config.Name)
+	if old == nil {
+		return false
+	}
+	return slices.EqualFunc(old.team(), s.team(), func(a, b *supervisor) bool {
+		return a.config.Name == b.config.Name && !slices.Contains(restart, a.config.Name)
+	})
 }
 
 // openNewCameras opens the added cameras. Those that need old ones stopped come last, so that a
@@ -143,8 +159,17 @@ func (p *Pipeline) openNewCameras(plan *cameraPlan) error {
 		return s.prepareForChange(p.ctx)
 	}
 
+	// A rig is built for its open cameras.
+	prepareInOrder := func(supervisors []*supervisor) error {
+		cameras, rigs := splitRigs(supervisors)
+		if err := forEachCamera(cameras, prepare); err != nil {
+			return err
+		}
+		return forEachCamera(rigs, prepare)
+	}
+
 	exclusive, others := splitExclusive(plan.added)
-	if err := forEachCamera(others, prepare); err != nil {
+	if err := prepareInOrder(others); err != nil {
 		return err
 	}
 	if len(exclusive) == 0 {
@@ -154,13 +179,15 @@ func (p *Pipeline) openNewCameras(plan *cameraPlan) error {
 	// Two names can mean the same device, so all the old ones are stopped.
 	oldExclusive, _ := splitExclusive(plan.removed)
 	plan.stoppedEarly = stopCameras(oldExclusive)
-	return forEachCamera(exclusive, prepare)
+	return prepareInOrder(exclusive)
 }
 
-// splitExclusive separates the cameras whose sources can be open only once from the others.
+// splitExclusive separates the cameras whose sources can be open only once, and their teams, from the
+// others.
 func splitExclusive(supervisors []*supervisor) (exclusive, others []*supervisor) {
+	isExclusive := func(s *supervisor) bool { return s.config.traits().Exclusive }
 	for _, s := range supervisors {
-		if s.config.traits().Exclusive {
+		if slices.ContainsFunc(s.team(), isExclusive) {
 			exclusive = append(exclusive, s)
 		} else {
 			others = append(others, s)
@@ -218,6 +245,11 @@ func (p *Pipeline) commit(plan *cameraPlan) {
 		} else {
 			s.state.epoch = p.nextEpochs[s.config.Name]
 		}
+	}
+	for _, s := range plan.added {
+		s.resumeFile()
+	}
+	for _, s := range plan.added {
 		p.startCamera(s)
 	}
 	p.supervisors.Store(&plan.after)
@@ -227,31 +259,47 @@ func (p *Pipeline) commit(plan *cameraPlan) {
 func (p *Pipeline) rollBack(plan *cameraPlan) error {
 	err := forEachCamera(plan.added, (*supervisor).closeCamera)
 
+	var cameras []Camera
+	var rigs []Rig
+	for _, old := range withTeams(plan.stoppedEarly) {
+		switch team := old.config.team; {
+		case team == nil:
+			cameras = append(cameras, old.config.Camera)
+		case old.config.isRig():
+			cameras = append(cameras, team.cameras...)
+			rigs = append(rigs, team.rig)
+		}
+	}
+	restarted := p.newSupervisors(cameras, rigs)
+
 	supervisors := slices.Clone(p.cameras())
 	for i, old := range supervisors {
-		if !slices.Contains(plan.stoppedEarly, old) {
-			continue
+		if s := findCamera(restarted, old.config.Name); s != nil {
+			s.takeOver(old)
+			supervisors[i] = s
 		}
-		s := p.newSupervisor(old.config.Camera)
-		s.takeOver(old)
+	}
+	for _, s := range restarted {
 		p.startCamera(s)
-		supervisors[i] = s
 	}
 	p.supervisors.Store(&supervisors)
 	return err
 }
 
-// stopCameras stops the cameras that are running, waits for them, and returns them.
+// stopCameras stops those of the cameras and their teams that are running, waits for them, and returns them.
 func stopCameras(supervisors []*supervisor) []*supervisor {
 	var stopped []*supervisor
-	for _, s := range supervisors {
+	for _, s := range withTeams(supervisors) {
 		if s.running() {
 			s.replaced.Store(true)
-			s.cancel()
 			stopped = append(stopped, s)
 		}
 	}
 
+	// A rig stops before its cameras, so that it does not take them for ended.
+	for _, s := range slices.Backward(stopped) {
+		s.cancel()
+	}
 	for _, s := range stopped {
 		<-s.done
 		if s.err != nil && !cuda.IsFatal(s.err) {

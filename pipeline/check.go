@@ -25,7 +25,7 @@ func ReservedStageNames() []string {
 	return []string{totalName, processName, decodeName, develop.StageName, uploadName, downloadName, shareName, trackName}
 }
 
-func checkCameras(cameras []Camera) error {
+func checkCameras(cameras []Camera, rigs []Rig) error {
 	if len(cameras) == 0 {
 		return errors.New("a pipeline needs a camera")
 	}
@@ -37,14 +37,19 @@ func checkCameras(cameras []Camera) error {
 		}
 		names[camera.Name] = true
 
-		if camera.TimeEvery < 0 {
-			return fmt.Errorf("camera %s: TimeEvery cannot be %d", camera.Name, camera.TimeEvery)
-		}
-		if err := errors.Join(camera.checkStageNames(), camera.Tracking.check()); err != nil {
+		if err := camera.check(); err != nil {
 			return fmt.Errorf("camera %s: %w", camera.Name, err)
 		}
 	}
-	return nil
+	return checkRigs(rigs, cameras)
+}
+
+// check checks the settings that a camera shares with a rig.
+func (c *Camera) check() error {
+	if c.TimeEvery < 0 {
+		return fmt.Errorf("TimeEvery cannot be %d", c.TimeEvery)
+	}
+	return errors.Join(c.checkStageNames(), c.Tracking.check())
 }
 
 // checkStageNames makes sure that no two latencies have the same key. Stages on the backend may

@@ -6,6 +6,7 @@ import "slices"
 func (r *Result) Clone() *Result {
 	clone := *r
 	clone.Latency.Stages = slices.Clone(r.Latency.Stages)
+	clone.Group = slices.Clone(r.Group)
 	clone.Detections = slices.Clone(r.Detections)
 	clone.FieldPose.Tags = slices.Clone(r.FieldPose.Tags)
 	clone.FieldPose.Rejected = slices.Clone(r.FieldPose.Rejected)

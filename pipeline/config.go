@@ -25,12 +25,14 @@ type Config struct {
 	// Backend defaults to [Auto].
 	Backend Backend
 	Cameras []Camera
+	// Rigs joins some of those cameras.
+	Rigs []Rig
 	// Host names this machine in the results. The default is its host name.
 	Host string
 	// StateDir is the folder in which counts, event numbers, track ids and undelivered events are kept
 	// from one run to the next. Only one pipeline at a time can use it. Without it, nothing is kept.
 	StateDir string
-	// Frames ends each camera after that many results. 0 sets no limit.
+	// Frames ends each camera and rig after that many results. 0 sets no limit.
 	Frames uint64
 	// PlainLaunches launches the kernels one by one, and not as a CUDA graph.
 	PlainLaunches bool

@@ -19,7 +19,7 @@ func forEachCamera(supervisors []*supervisor, do func(*supervisor) error) error 
 	for i, s := range supervisors {
 		group.Go(func() {
 			if err := do(s); err != nil {
-				errs[i] = fmt.Errorf("camera %s: %w", s.config.Name, err)
+				errs[i] = fmt.Errorf("%s: %w", s.config.title(), err)
 			}
 		})
 	}
@@ -51,7 +51,7 @@ func likeliestFatalError(supervisors []*supervisor, errs []error) error {
 			continue
 		}
 
-		stage := fmt.Sprintf("camera %s in stage %s", supervisors[i].config.Name, fault.Stage)
+		stage := fmt.Sprintf("%s in stage %s", supervisors[i].config.title(), fault.Stage)
 		if fault.Custom || len(running) == 0 {
 			cause = err
 			running = slices.Insert(running, 0, stage)

@@ -21,7 +21,7 @@ type message = fanout.Message[frameResult]
 // frame after another, and its slices keep their memory, so that a frame allocates nothing.
 type frameResult struct {
 	Result
-	lost        camera.Drops // Result.Dropped, by cause
+	lost        camera.Drops // Result.Dropped by cause, or for a rig the groups that it has missed
 	isLast      bool         // the camera is known to end with this frame
 	completedAt int64        // when the result was last added to; the latencies run up to here
 	shapes      shapeMemory  // holds the slices of all the result's detections
@@ -45,15 +45,15 @@ func (r *frameRunner) run(ctx context.Context, toHost chan<- *message) error {
 		return err
 	}
 	// The camera can be ahead of this loop, and those frames must be counted too.
-	defer func() { r.state.meter.countAbandoned(r.camera.Unclaimed()) }()
+	defer func() { r.state.meter.countAbandoned(r.source.Unclaimed()) }()
 
-	r.state.meter.watchDecoder(r.camera.Stall)
+	r.state.meter.watchDecoder(r.source.Stall)
 	defer r.state.meter.watchDecoder(nil)
 
 	limit := r.config.maxResults
 	for limit == 0 || r.state.resultCount < limit {
 		r.state.meter.sourceWait.start()
-		frame, err := r.camera.Next(ctx)
+		frame, err := r.source.Next(ctx)
 		r.state.meter.sourceWait.stop()
 		if errors.Is(err, io.EOF) {
 			return nil
@@ -62,12 +62,16 @@ func (r *frameRunner) run(ctx context.Context, toHost chan<- *message) error {
 			return err
 		}
 
+		// The rig comes first, so that the frame's upload starts at once.
+		if err := r.offerToRig(ctx, frame); err != nil {
+			return r.abandon(frame, err)
+		}
 		if err := r.processFrame(ctx, frame, toHost); err != nil {
 			return err
 		}
 		r.reportLight()
 	}
-	return nil
+	return r.feedRig(ctx)
 }
 
 // processFrame runs the stages on a frame, and sends the result to [hostRunner.run], which reads
@@ -182,6 +186,7 @@ func (r *frameRunner) runStages(frame *camera.Frame, out *frameResult) error {
 		CaptureNanos:   captured,
 		Time:           clock.Wall(captured),
 		Playback:       frame.Playback,
+		Group:          append(out.Group[:0], r.rig.frames()...),
 		Width:          width,
 		Height:         height,
 		Intrinsics:     r.program.Output().Intrinsics,
@@ -204,6 +209,7 @@ func (r *frameRunner) runStages(frame *camera.Frame, out *frameResult) error {
 		weak:           r.collectWeak(out.weak),
 		classRules:     r.program.ClassRules(),
 	}
+	r.rig.completeResult(&out.Result)
 	out.shapes.reset()
 	out.shapes.adoptAll(out.Detections)
 	out.shapes.adoptAll(out.weak.all)
@@ -216,6 +222,7 @@ func (r *frameRunner) describeFrame(frame *camera.Frame, captured int64) {
 		Sequence:     frame.Sequence,
 		CaptureNanos: captured,
 		Playback:     frame.Playback,
+		Group:        r.rig.frames(),
 		FPS:          r.info.FPS,
 		Live:         r.info.Live,
 	}

@@ -21,6 +21,9 @@
 // Around the first two, a supervisor (supervisor.go) keeps the camera open. The time from opening a
 // camera to losing or restarting it is called an epoch.
 //
+// A [Rig] has the same goroutines as a camera. Its frames are groups, which its cameras' goroutines put
+// together (rig_runner.go and internal/camera/group).
+//
 // Events take a way of their own. Step 2 records them in the journal (internal/track/journal), and
 // step 3 reads from there whatever its sink has not had yet.
 package pipeline
@@ -48,7 +51,7 @@ type Pipeline struct {
 	config  Config
 	sinks   *fanout.Hub[frameResult]
 	journal *journal.Journal
-	// supervisors has one element for each camera. It is replaced whole, so readers need no lock.
+	// supervisors has one element for each camera and rig. It is replaced whole, so readers need no lock.
 	supervisors atomic.Pointer[[]*supervisor]
 
 	started     chan struct{} // closed once Run or Close has been called
@@ -73,7 +76,7 @@ type Pipeline struct {
 // Whatever can be known to fail before the first frame fails here. The exception is a camera that
 // finds no room on the GPU while others do: it fails alone, once the run begins.
 func New(ctx context.Context, config Config) (*Pipeline, error) {
-	if err := checkCameras(config.Cameras); err != nil {
+	if err := checkCameras(config.Cameras, config.Rigs); err != nil {
 		return nil, usererr.Input(err)
 	}
 	if config.Log == nil {
@@ -107,16 +110,18 @@ func New(ctx context.Context, config Config) (*Pipeline, error) {
 		nextEpochs:  map[string]int{},
 		outputs:     map[string]Output{},
 	}
-	var supervisors []*supervisor
-	for _, camera := range config.Cameras {
-		supervisors = append(supervisors, p.newSupervisor(camera))
-	}
+	supervisors := p.newSupervisors(config.Cameras, config.Rigs)
 	p.supervisors.Store(&supervisors)
 
 	if err := p.holdGPUs(supervisors); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
-	if err := prepareAll(ctx, supervisors); err != nil {
+	cameras, rigs := splitRigs(supervisors)
+	if err := prepareAll(ctx, cameras); err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	prepareRig := func(s *supervisor) error { return s.prepareIfItFits(ctx) }
+	if err := forEachCamera(rigs, prepareRig); err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
 	return p, nil

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/zerocam/zerocam/dmabuf"
@@ -32,6 +33,11 @@ type Result struct {
 	Time         time.Time
 	// Playback says where the frame lies in its file.
 	Playback vision.Playback
+	// Group is empty unless the result is a [Rig]'s. It lists the frames in the order of the rig's cameras, and
+	// Skew is the time from the earliest to the latest. CaptureNanos is then the earliest frame's, Playback is the
+	// first camera's, and Dropped and Sequence count the dropped frames of all the cameras.
+	Group []GroupedFrame
+	Skew  time.Duration
 	// Width and Height are the size of the remapped image.
 	Width, Height int
 	// Intrinsics describes that image. It is nil without a calibration, and never changes.
@@ -118,6 +124,11 @@ func (r *Result) seconds() float64 {
 	}
 	if r.Live {
 		return float64(r.CaptureNanos) / 1e9
+	}
+	if len(r.Group) > 0 {
+		// The rig's rate is that of its slowest camera, which has counted the fewest frames.
+		slowest := slices.MinFunc(r.Group, func(a, b GroupedFrame) int { return cmp.Compare(a.Sequence, b.Sequence) })
+		return float64(slowest.Sequence) / cmp.Or(r.FPS, camera.AssumedFPS)
 	}
 	return float64(r.Sequence) / cmp.Or(r.FPS, camera.AssumedFPS)
 }

@@ -18,7 +18,15 @@ import (
 // defaultTimeEvery is the default of [Camera.TimeEvery].
 const defaultTimeEvery = 10
 
-// frameRunner is an open camera with the program of its stages. It lasts for one epoch.
+// frameSource gives a [frameRunner] its frames. [camera.Camera] documents the methods.
+type frameSource interface {
+	Next(context.Context) (*camera.Frame, error)
+	Unclaimed() (frames uint64, lost camera.Drops)
+	Stall() error
+	Close() error
+}
+
+// frameRunner is an open camera or rig with the program of its stages. It lasts for one epoch.
 //
 // A supervisor owns it, and calls openFrameRunner, run and close. This file opens and closes it,
 // and frame.go has the work for each frame.
@@ -26,7 +34,11 @@ type frameRunner struct {
 	config *cameraConfig
 	state  *cameraState
 
-	camera  *camera.Camera
+	// source is either camera or rig. The other of those is nil.
+	source frameSource
+	camera *camera.Camera
+	rig    *rigSource
+
 	info    camera.Info
 	program *program.Program
 	views   *view.Renderer
@@ -45,17 +57,16 @@ func openFrameRunner(
 	state *cameraState,
 	log *zap.Logger,
 ) (*frameRunner, error) {
+	if config.isRig() {
+		return openRigRunner(config, state, log)
+	}
+
 	cam, err := camera.Open(ctx, camera.Config(config.Capture))
 	if err != nil {
 		return nil, err
 	}
-	r := &frameRunner{
-		config:      config,
-		state:       state,
-		camera:      cam,
-		info:        cam.Info(),
-		eventsKnown: make(chan struct{}, 1),
-	}
+	r := newFrameRunner(config, state, cam, cam.Info())
+	r.camera = cam
 
 	r.autoExposure, err = cam.StartAutoExposure()
 	if err != nil {
@@ -63,32 +74,55 @@ func openFrameRunner(
 	}
 	r.lightMeter = develop.NewMeter(r.info.Layout, r.autoExposure != nil, log)
 
-	onGPU := config.backend == CUDA
-	r.program, err = program.New(program.Options{
-		Layout:          r.info.Layout,
-		Slots:           cam.Slots(),
-		Stages:          r.lightMeter.Before(config.Stages),
-		TrackedKinds:    config.Tracking.trackedKinds(),
-		Zones:           config.Tracking.zones(),
-		GPU:             onGPU,
-		Device:          config.Capture.GPU,
-		Block:           config.Capture.Wait == capture.Block,
-		TimeEvery:       cmp.Or(config.TimeEvery, defaultTimeEvery),
-		PlainLaunches:   config.plainLaunches,
-		RequireZeroCopy: config.Capture.RequireZeroCopy,
-		Log:             log,
-	})
-	if err != nil {
+	options := program.Options{
+		Layout: r.info.Layout,
+		Slots:  cam.Slots(),
+		Stages: r.lightMeter.Before(config.Stages),
+	}
+	if err := r.buildProgram(options, log); err != nil {
 		return nil, errors.Join(err, r.close())
 	}
 
-	if !r.program.ReadsChroma() {
+	if config.member != nil {
+		r.joinRig()
+	} else if !r.program.ReadsChroma() {
 		// The renderer asks for the chroma of the frames whose images a sink wants.
 		cam.DeferChroma()
 	}
-
-	r.views = view.NewRenderer(r.program, r.info, onGPU, log)
 	return r, nil
+}
+
+func newFrameRunner(config *cameraConfig, state *cameraState, source frameSource, info camera.Info) *frameRunner {
+	return &frameRunner{
+		config:      config,
+		state:       state,
+		source:      source,
+		info:        info,
+		eventsKnown: make(chan struct{}, 1),
+	}
+}
+
+// buildProgram makes the program and its renderer. options gives the input and the stages.
+func (r *frameRunner) buildProgram(options program.Options, log *zap.Logger) error {
+	config := r.config
+	options.TrackedKinds = config.Tracking.trackedKinds()
+	options.Zones = config.Tracking.zones()
+	options.GPU = config.backend == CUDA
+	options.Device = config.Capture.GPU
+	options.Block = config.Capture.Wait == capture.Block
+	options.TimeEvery = cmp.Or(config.TimeEvery, defaultTimeEvery)
+	options.PlainLaunches = config.plainLaunches
+	options.RequireZeroCopy = config.Capture.RequireZeroCopy
+	options.SkipsIdleFrames = config.member != nil
+	options.Log = log
+
+	var err error
+	r.program, err = program.New(options)
+	if err != nil {
+		return err
+	}
+	r.views = view.NewRenderer(r.program, r.info, options.GPU, log)
+	return nil
 }
 
 // connectSinks subscribes the sinks to this camera, and allocates their images. run does that too,
@@ -110,6 +144,9 @@ func (r *frameRunner) close() error {
 	if r.program != nil {
 		errs = append(errs, r.program.Close())
 	}
-	errs = append(errs, r.camera.Close())
+	if r.config.member != nil {
+		r.config.member.Leave()
+	}
+	errs = append(errs, r.source.Close())
 	return errors.Join(errs...)
 }

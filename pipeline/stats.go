@@ -9,6 +9,7 @@ import (
 
 // Stats is a snapshot of a pipeline's counters.
 type Stats struct {
+	// Cameras holds the cameras, and then the rigs.
 	Cameras []CameraStats
 	Outputs []OutputStats
 	// RemovedOutputs holds the latest 32 outputs that dropped results and were then detached for good.
@@ -39,9 +40,11 @@ const (
 	Failed State = "failed"
 )
 
-// CameraStats counts one camera's frames over all its epochs.
+// CameraStats counts one camera's frames, or one rig's groups, over all its epochs.
 type CameraStats struct {
-	Name    string
+	Name string
+	// Cameras names the cameras of a [Rig]. It is nil for a camera.
+	Cameras []string
 	Backend Backend
 	// GPU is the index of the camera's GPU, on the backend [CUDA].
 	GPU   int
@@ -74,6 +77,9 @@ type CameraStats struct {
 	//   - "stale": a newer frame was ready.
 	//   - "corrupt": the frame was flagged or short, or could not be decoded.
 	//   - "abandoned": the camera stopped or failed before it had the frame's result.
+	//   - "unmatched": only for a rig; the other cameras had no frame of the same instant.
+	//
+	// A rig counts each of its cameras' frames that it has dropped, and not those that the cameras have lost.
 	Drops map[string]uint64
 	// CPUCopiedBytes is how much of the frames the CPU has copied on their way to the GPU.
 	CPUCopiedBytes uint64
@@ -142,5 +148,8 @@ func (s *supervisor) stats() CameraStats {
 	stats.HidesPixels = s.config.HidesPixels()
 	stats.Zones = counts.Zones
 	stats.Lines = counts.Lines
+	if s.config.isRig() {
+		s.config.team.addRigStats(&stats)
+	}
 	return stats
 }

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"io"
 	"runtime"
 	"sync/atomic"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/camera"
 	"github.com/zerocam/zerocam/internal/camera/device"
+	"github.com/zerocam/zerocam/internal/camera/group"
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/sys/cuda"
 	"github.com/zerocam/zerocam/internal/track/journal"
@@ -29,7 +31,7 @@ const (
 const maxPrepareTime = 10 * time.Second
 
 // supervisor keeps one camera open: it opens the camera, has a frameRunner run its frames, and
-// opens it again when it is lost.
+// opens it again when it is lost. A rig has a supervisor too, and is lost whenever one of its cameras is.
 //
 // The pipeline calls prepare, and then run on a new goroutine, which owns the supervisor until done
 // is closed. A supervisor runs only once. A change that restarts the camera makes a new one, which
@@ -69,6 +71,10 @@ type cameraConfig struct {
 	plainLaunches bool
 	keepsState    bool   // there is a state folder
 	maxResults    uint64 // 0 sets no limit
+
+	// team is nil unless this is a rig or one of its cameras. Only those cameras have member.
+	team   *rigTeam
+	member *group.Member
 }
 
 func (c *Camera) traits() camera.Traits {
@@ -184,11 +190,13 @@ func (s *supervisor) takeOver(old *supervisor) {
 	}
 	old.endSuspendedVisits()
 	s.takeOverFraming(old)
+	if s.config.isRig() && old.config.isRig() {
+		s.config.team.grouper.TakeOver(old.config.team.grouper)
+	}
 
 	s.state.meter.setState(Starting, nil)
 	if s.runner != nil {
 		s.state.meter.noteOpened(s.runner.info, s.config.maxResults)
-		s.runner.camera.ResumeAt(s.replay.firstFrame(s.runner.info.FPS))
 	}
 }
 
@@ -207,6 +215,7 @@ func (s *supervisor) run(ctx context.Context) error {
 	defer runtime.UnlockOSThread()
 
 	err := s.runEpochs(ctx, toHost)
+	s.leaveTeam(err != nil)
 	close(toHost)
 	err = errors.Join(err, <-hostErr)
 
@@ -227,8 +236,13 @@ func (s *supervisor) runEpochs(ctx context.Context, toHost chan<- *message) erro
 	loggedReason := ""
 	for {
 		err := s.runEpoch(ctx, toHost)
+		isCancelled := ctx.Err() != nil && errors.Is(err, ctx.Err())
+		if !s.shouldRetry(err) {
+			// A rig would take a camera that closes without this for lost.
+			s.leaveTeam(err != nil && !isCancelled)
+		}
 		closeErr := s.closeCamera()
-		if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+		if isCancelled {
 			return closeErr
 		}
 		reason := errors.Join(err, closeErr)
@@ -265,6 +279,15 @@ func (s *supervisor) runEpoch(ctx context.Context, toHost chan<- *message) error
 		return err
 	}
 
+	if s.runner == nil && s.config.isRig() {
+		err := s.config.team.grouper.AwaitCameras(ctx)
+		if errors.Is(err, io.EOF) {
+			return nil
+		}
+		if err != nil {
+			return err
+		}
+	}
 	if s.runner == nil {
 		err := s.openCamera(ctx)
 		if usererr.IsInput(err) && s.hasOpened && s.config.traits().CanReconnect {

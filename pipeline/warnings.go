@@ -86,6 +86,8 @@ type dropCauses struct {
 	stale   string
 }
 
+const unmatchedCause = "as unmatched; synchronise the cameras, check their own drops, or raise tolerance"
+
 func dropCausesOf(info camera.Info) dropCauses {
 	if info.Remote {
 		return dropCauses{
@@ -113,13 +115,15 @@ func (r *recentFrames) heavyDrops(now int64, causes dropCauses) string {
 	}
 
 	share := func(count uint64) float64 { return float64(count) / float64(frames) }
-	isHeavy := share(lost.Driver+lost.Corrupt) > maxFaultyShare || share(lost.Total()) > maxLostShare
+	isHeavy := share(lost.Driver+lost.Corrupt+lost.Unmatched) > maxFaultyShare || share(lost.Total()) > maxLostShare
 	if lost.Total() < minHeavyDrops || !isHeavy {
 		return ""
 	}
 
 	var cause string
-	switch max(lost.Driver, lost.Stale, lost.Corrupt) {
+	switch max(lost.Driver, lost.Stale, lost.Corrupt, lost.Unmatched) {
+	case lost.Unmatched:
+		cause = unmatchedCause
 	case lost.Driver:
 		cause = causes.driver
 	case lost.Corrupt:

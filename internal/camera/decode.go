@@ -157,6 +157,9 @@ func (c *Camera) DeferChroma() {
 // CompleteChroma decodes what [Camera.DeferChroma] has left out of the frame, which must be the last that
 // Next has returned.
 func (f *Frame) CompleteChroma() error {
+	if f.camera == nil {
+		return nil
+	}
 	deferrer, ok := f.camera.decoder.(decoder.ChromaDeferrer)
 	if !ok {
 		return nil

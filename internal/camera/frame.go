@@ -2,6 +2,7 @@ package camera
 
 import (
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/zerocam/zerocam/internal/camera/device"
@@ -9,9 +10,9 @@ import (
 	"github.com/zerocam/zerocam/vision"
 )
 
-// Frame is a lease on a slot of the ring. It has one owner, who calls Release once, and not before
-// the GPU has finished reading the buffers. After that, the Frame and its buffers belong to the
-// camera again.
+// Frame is a lease on a slot of the ring. Each of its holders calls Release once, and not before
+// the GPU has finished reading the buffers. After the last such call, the Frame and its buffers belong
+// to the camera again.
 type Frame struct {
 	// Slot is an index into [Camera.Slots].
 	Slot int
@@ -41,6 +42,17 @@ type Frame struct {
 	planes        []device.Plane     // what Queue needs to know of them; nil for MMAP
 	bytesUsed     int                // how much of the first one the device wrote; 0 if unknown
 	leased        bool
+
+	// otherHolders counts the calls of Retain that no Release has answered.
+	otherHolders atomic.Int32
+	// release is set for a frame from [NewFrame], which has no camera.
+	release func()
+}
+
+// NewFrame returns a frame that stands for something other than a camera's slot, such as a group of
+// frames. Its Release calls release, after which it can be used again.
+func NewFrame(release func()) *Frame {
+	return &Frame{release: release}
 }
 
 // Drops counts lost frames by cause. Package capture documents the causes.
@@ -48,6 +60,8 @@ type Drops struct {
 	Driver  uint64
 	Stale   uint64
 	Corrupt uint64
+	// Unmatched is for rigs. It counts the frames that belong to no group.
+	Unmatched uint64
 }
 
 // Add adds more to d, cause by cause.
@@ -55,11 +69,12 @@ func (d *Drops) Add(more Drops) {
 	d.Driver += more.Driver
 	d.Stale += more.Stale
 	d.Corrupt += more.Corrupt
+	d.Unmatched += more.Unmatched
 }
 
 // Total returns the number of lost frames, whatever the cause.
 func (d *Drops) Total() uint64 {
-	return d.Driver + d.Stale + d.Corrupt
+	return d.Driver + d.Stale + d.Corrupt + d.Unmatched
 }
 
 // lease makes a dequeued frame readable for its new owner. The caller holds the camera's lock.
@@ -77,8 +92,22 @@ func (f *Frame) lease() error {
 	return nil
 }
 
-// Release gives the slot back to the driver.
+// Retain adds a holder. Only a present holder may call it.
+func (f *Frame) Retain() {
+	f.otherHolders.Add(1)
+}
+
+// Release gives the slot back to the driver, unless the frame has another holder.
 func (f *Frame) Release() error {
+	if f.otherHolders.Add(-1) >= 0 {
+		return nil
+	}
+	f.otherHolders.Store(0)
+	if f.release != nil {
+		f.release()
+		return nil
+	}
+
 	c := f.camera
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -1,9 +1,30 @@
 package camera
 
+import "github.com/zerocam/zerocam/internal/camera/virtual"
+
+// SharedStart is the instant at which several sources that play in real time begin.
+type SharedStart = virtual.SharedStart
+
 // playingDevice is a device that plays a file.
 type playingDevice interface {
 	StartAt(frame int64)
 	Stall() error
+	IsFile() bool
+	ShareStart(*SharedStart)
+}
+
+// PlaysFile reports whether the frames have a Playback.
+func (c *Camera) PlaysFile() bool {
+	dev, ok := c.dev.(playingDevice)
+	return ok && dev.IsFile()
+}
+
+// ShareStart keeps a source that plays in real time in step with the others that are given the same start.
+// Call it before the first Next. It has no effect on any other source.
+func (c *Camera) ShareStart(start *SharedStart) {
+	if dev, ok := c.dev.(playingDevice); ok {
+		dev.ShareStart(start)
+	}
 }
 
 // ResumeAt makes a file begin at the frame with that number in its Playback, and not at its first.

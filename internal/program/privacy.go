@@ -14,6 +14,21 @@ func HidesPixels(stages []Stage) bool {
 	return slices.ContainsFunc(stages, func(stage Stage) bool { return stage.spec.Hides })
 }
 
+// HideAll returns a stage that leaves a black image of its input's size. On a GPU it has no work.
+func HideAll() Stage {
+	build := func(b *Builder) error {
+		black := b.OutputOver(b.Input()).Buffers[0]
+		if !b.OnGPU() {
+			b.Run(func() error {
+				clear(black.Bytes())
+				return nil
+			})
+		}
+		return nil
+	}
+	return NewStage(Spec{Name: "blur", Hides: true, Build: build})
+}
+
 // HidesPixels reports whether a stage hides a part of the image. Only [Program.Output] may then leave
 // the process, unless the user has asked for more.
 func (p *Program) HidesPixels() bool {

@@ -38,6 +38,8 @@ type Options struct {
 	PlainLaunches bool
 	// RequireZeroCopy refuses a stage that would move its data through the CPU.
 	RequireZeroCopy bool
+	// SkipsIdleFrames leaves the GPU alone for a frame on which it has nothing to do. That frame has no timings.
+	SkipsIdleFrames bool
 
 	Log *zap.Logger
 }
@@ -79,13 +81,14 @@ type Program struct {
 	outputMemory []byte
 
 	// These are set on the CUDA backend.
-	gpu       *cuda.Context
-	stream    cuda.Stream
-	waiter    cuda.Waiter
-	block     bool
-	useGraphs bool
-	timeEvery uint64
-	replay    *replay
+	gpu             *cuda.Context
+	stream          cuda.Stream
+	waiter          cuda.Waiter
+	block           bool
+	useGraphs       bool
+	timeEvery       uint64
+	skipsIdleFrames bool
+	replay          *replay
 
 	stagingWarning sync.Once
 }
@@ -103,6 +106,7 @@ func New(options Options) (*Program, error) {
 		trackedKinds:    options.TrackedKinds,
 		zones:           options.Zones,
 		usesWeak:        slices.ContainsFunc(options.Stages, func(s Stage) bool { return s.spec.UsesWeak }),
+		skipsIdleFrames: options.SkipsIdleFrames,
 		isRig:           options.Rig != nil,
 		inputs:          options.inputs(),
 	}
@@ -222,6 +226,10 @@ func (p *Program) Run(slot int, readback *Readback, pixels *Pixels) error {
 
 	if p.gpu == nil {
 		return p.runOnCPU(slot, readback, pixels)
+	}
+	if p.skipsIdleFrames && readback == nil && p.isIdle() {
+		p.skipFrame()
+		return nil
 	}
 	return p.gpu.Do(func() error {
 		return p.runOnGPU(slot, readback, pixels)

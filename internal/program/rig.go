@@ -58,6 +58,11 @@ func (b *Builder) IsRig() bool {
 	return b.program.isRig
 }
 
+// IsRig reports whether the program is a rig's.
+func (p *Program) IsRig() bool {
+	return p.isRig
+}
+
 // CheckRig is [Check] for the stages of a rig.
 func CheckRig(cameras []RigCamera, stages []Stage) (failedStage int, err error) {
 	var names []string

@@ -65,7 +65,8 @@ type Device struct {
 	mode   device.Mode
 	clip   source.Clip
 
-	firstFrame int64 // see StartAt
+	firstFrame  int64        // see StartAt
+	sharedStart *SharedStart // see ShareStart; may be nil
 
 	// These fields are set by Reserve.
 	memory device.Memory
@@ -158,9 +159,14 @@ func (d *Device) SetPaced(paced bool) {
 // StartAt makes a file start at the frame with the given number. Call it only while the camera is
 // stopped.
 func (d *Device) StartAt(frame int64) {
-	if d.isFile() && d.options.Stream == nil {
+	if d.IsFile() && d.options.Stream == nil {
 		d.firstFrame = frame
 	}
+}
+
+// ShareStart makes a Realtime camera play in step with others. Call it only while the camera is stopped.
+func (d *Device) ShareStart(start *SharedStart) {
+	d.sharedStart = start
 }
 
 // Stall returns the cause while a file's decoder keeps the camera waiting, and otherwise nil. Any
@@ -177,8 +183,8 @@ func (d *Device) Monitor() source.Monitor {
 	return d.clip.Monitor
 }
 
-// isFile reports whether the frames have a place in a file. Those of a pipe do, unless it is live.
-func (d *Device) isFile() bool {
+// IsFile reports whether the frames have a place in a file. Those of a pipe do, unless it is live.
+func (d *Device) IsFile() bool {
 	return d.options.Paint == nil && d.options.Source != source.Demo && !d.clip.Live
 }
 

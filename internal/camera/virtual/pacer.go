@@ -2,6 +2,7 @@ package virtual
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/zerocam/zerocam/internal/sys/clock"
@@ -11,6 +12,13 @@ import (
 // maxSleep limits one sleep, so that the timeout fits the system call at any frame rate.
 const maxSleep = time.Hour
 
+// SharedStart gives several cameras one schedule. The first to begin sets it, and the others catch up.
+type SharedStart struct {
+	once sync.Once
+	// zero is when the sources' own clocks show 0.
+	zero int64
+}
+
 // pacer releases each frame at its time. Its deadlines are absolute, so delays do not add up. It
 // sleeps in the kernel, because Go's timers round up to a millisecond.
 //
@@ -18,19 +26,22 @@ const maxSleep = time.Hour
 // goroutine has ended.
 type pacer struct {
 	sleeper *poll.Waiter
+	start   *SharedStart
 
 	frames uint64        // how many frames have been waited for
 	first  time.Duration // the first frame's time on the source's clock
-	origin int64         // when the first frame was finished
-	due    time.Duration // the latest frame's deadline, after origin
 }
 
-func newPacer() (*pacer, error) {
+// newPacer returns a pacer that keeps to a shared schedule, or to its own if start is nil.
+func newPacer(start *SharedStart) (*pacer, error) {
 	sleeper, err := poll.New(noDescriptor)
 	if err != nil {
 		return nil, err
 	}
-	return &pacer{sleeper: sleeper}, nil
+	if start == nil {
+		start = new(SharedStart)
+	}
+	return &pacer{sleeper: sleeper, start: start}, nil
 }
 
 // waitForFrame returns when a frame is due, given its time on the source's clock.
@@ -44,16 +55,16 @@ func (p *pacer) waitForFrame(ctx context.Context, elapsed time.Duration) error {
 	// The schedule starts only after the first frame. Otherwise a decoder's slow start would be
 	// followed by a burst of frames.
 	if p.frames == 2 {
-		p.origin = clock.Now()
+		p.start.once.Do(func() { p.start.zero = clock.Now() - int64(p.first) })
 	}
 
-	p.due = elapsed - p.first
-	return p.sleepUntilDue(ctx)
+	return p.sleepUntil(ctx, elapsed)
 }
 
-func (p *pacer) sleepUntilDue(ctx context.Context) error {
+// sleepUntil returns when the source's clock shows a time.
+func (p *pacer) sleepUntil(ctx context.Context, elapsed time.Duration) error {
 	for ctx.Err() == nil {
-		remaining := p.due - time.Duration(clock.Now()-p.origin)
+		remaining := elapsed - time.Duration(clock.Now()-p.start.zero)
 		if remaining <= 0 {
 			return nil
 		}

@@ -64,7 +64,7 @@ func (d *Device) prepareStream(ctx context.Context, s *stream) error {
 	}
 
 	var err error
-	s.pacer, err = newPacer()
+	s.pacer, err = newPacer(d.sharedStart)
 	return err
 }
 
@@ -162,7 +162,7 @@ func (d *Device) fill(s *stream, index int) error {
 		Corrupt:   corrupt,
 		Used:      frame.Bytes,
 	}
-	if d.isFile() {
+	if d.IsFile() {
 		filled.Playback = frame.Playback
 		filled.Playback.FromFile = true
 		filled.Playback.Last = errors.Is(nextErr, io.EOF)

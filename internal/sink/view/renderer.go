@@ -37,9 +37,9 @@ func NewRenderer(p *program.Program, info camera.Info, onGPU bool, log *zap.Logg
 }
 
 // Pool returns the pool of a view. It is the same each time. It is nil if the view would show what the
-// camera hides.
+// camera hides, and for the native view of a rig, which has no bytes of its own.
 func (r *Renderer) Pool(spec Spec) *Pool {
-	if r.withholds(spec) {
+	if r.withholds(spec) || (spec.Kind == Native && r.program.IsRig()) {
 		return nil
 	}
 

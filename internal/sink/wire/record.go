@@ -7,6 +7,7 @@ package wire
 
 import (
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // version is the version of the record format. It rises only if an older reader would misread
@@ -21,11 +22,11 @@ func AppendRecord(b []byte, r *pipeline.Result) []byte {
 	b = appendUintField(b, `,"sequence":`, r.Sequence)
 	b = appendIntField(b, `,"capture_ns":`, r.CaptureNanos)
 	b = appendTimeField(b, `,"time":`, r.Time)
-	if r.Playback.FromFile {
-		b = appendSecondsField(b, `,"position":`, r.Playback.Position)
-	}
-	if r.Playback.Name != "" {
-		b = appendStringField(b, `,"file":`, r.Playback.Name)
+	b = appendPlaybackFields(b, &r.Playback)
+	if len(r.Group) > 0 {
+		b = append(b, `,"skew_us":`...)
+		b = appendMicroseconds(b, r.Skew)
+		b = appendArrayField(b, `,"frames":`, r.Group, appendGroupedFrame)
 	}
 	b = appendStringField(b, `,"run":`, r.Run)
 	b = appendIntField(b, `,"width":`, r.Width)
@@ -86,6 +87,24 @@ func appendOriginFields(b []byte, r *pipeline.Result) []byte {
 	b = appendIntField(b, `"version":`, version)
 	b = appendStringField(b, `,"camera":`, r.Camera)
 	return appendStringField(b, `,"host":`, r.Host)
+}
+
+func appendPlaybackFields(b []byte, playback *vision.Playback) []byte {
+	if playback.FromFile {
+		b = appendSecondsField(b, `,"position":`, playback.Position)
+	}
+	if playback.Name != "" {
+		b = appendStringField(b, `,"file":`, playback.Name)
+	}
+	return b
+}
+
+func appendGroupedFrame(b []byte, frame *pipeline.GroupedFrame) []byte {
+	b = appendStringField(b, `{"camera":`, frame.Camera)
+	b = appendUintField(b, `,"sequence":`, frame.Sequence)
+	b = appendIntField(b, `,"capture_ns":`, frame.CaptureNanos)
+	b = appendPlaybackFields(b, &frame.Playback)
+	return append(b, '}')
 }
 
 func appendStageName(b []byte, name *string) []byte {
