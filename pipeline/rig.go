@@ -78,7 +78,7 @@ func (r *Rig) check(cameras []Camera, earlier []Rig) error {
 		return fmt.Errorf("it needs 2 to %d cameras, and has %d", MaxRigCameras, len(r.Cameras))
 	}
 	if r.Tolerance < 0 {
-		return fmt.Errorf("Tolerance cannot be %s", r.Tolerance)
+		return fmt.Errorf("its Tolerance cannot be %s", r.Tolerance)
 	}
 	for i := range r.Cameras {
 		if err := r.checkCamera(i, cameras, earlier); err != nil {

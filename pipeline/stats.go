@@ -94,6 +94,14 @@ type CameraStats struct {
 	Lines []vision.LineCount
 }
 
+// Noun returns "camera" or "rig", for a message.
+func (s *CameraStats) Noun() string {
+	if len(s.Cameras) > 0 {
+		return "rig"
+	}
+	return "camera"
+}
+
 // Distribution summarises one latency, to three significant digits.
 type Distribution struct {
 	Name                string

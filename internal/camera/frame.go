@@ -43,8 +43,8 @@ type Frame struct {
 	bytesUsed     int                // how much of the first one the device wrote; 0 if unknown
 	leased        bool
 
-	// otherHolders counts the calls of Retain that no Release has answered.
-	otherHolders atomic.Int32
+	// otherHolders counts the calls of Retain that no Release has answered. It is accessed atomically.
+	otherHolders int32
 	// release is set for a frame from [NewFrame], which has no camera.
 	release func()
 }
@@ -94,15 +94,15 @@ func (f *Frame) lease() error {
 
 // Retain adds a holder. Only a present holder may call it.
 func (f *Frame) Retain() {
-	f.otherHolders.Add(1)
+	atomic.AddInt32(&f.otherHolders, 1)
 }
 
 // Release gives the slot back to the driver, unless the frame has another holder.
 func (f *Frame) Release() error {
-	if f.otherHolders.Add(-1) >= 0 {
+	if atomic.AddInt32(&f.otherHolders, -1) >= 0 {
 		return nil
 	}
-	f.otherHolders.Store(0)
+	atomic.StoreInt32(&f.otherHolders, 0)
 	if f.release != nil {
 		f.release()
 		return nil

@@ -59,7 +59,7 @@ func (cam cameraSettings) build(c *checker, at schema.Path) pipeline.Camera {
 	// The source is checked before the remaining fields are set. Those have their own rules here,
 	// which can name the line of each key.
 	cam.setNetworkKeys(c, at, &config)
-	layout := c.checkSource(at, config)
+	c.layouts[cam.Name] = c.checkSource(at, config)
 
 	cam.checkRoute(c, at)
 	config.Memory = cam.Memory
@@ -81,8 +81,9 @@ func (cam cameraSettings) build(c *checker, at schema.Path) pipeline.Camera {
 	config.Timeout = cam.timeout()
 	checkPlayback(c, at, config)
 
-	stages := c.stages(at.Key("stages"), cam.Stages, layout)
+	stages := c.stages(at.Key("stages"), cam.Stages, c.layoutsOf([]string{cam.Name}))
 	cam.addReID(c, at, &stages)
+	c.builtStages[at] = stages.built
 	return pipeline.Camera{
 		Name:       cam.Name,
 		Capture:    config,

@@ -7,7 +7,9 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/zerocam/zerocam/internal/config/schema"
+	"github.com/zerocam/zerocam/internal/format/pixfmt"
 	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
 )
 
@@ -36,6 +38,16 @@ type checker struct {
 	userSettings []any
 	// builtCameras has an item for each camera of the settings, once those have been checked.
 	builtCameras []pipeline.Camera
+	// builtStages holds the stages of each camera and rig that has been checked, by its path.
+	builtStages map[schema.Path][]kernels.Stage
+	// cameraPaths holds the path of each of those, by its name.
+	cameraPaths map[string]schema.Path
+	// layouts holds the layout of each camera's frames, by its name. One that is not known is zero.
+	layouts map[string]pixfmt.Layout
+	// rigCameras names the cameras of the rig whose stages are being built. It is nil for a camera's stages.
+	// It can have mistakes, and any length, unless rigCamerasValid is set.
+	rigCameras      []string
+	rigCamerasValid bool
 	// sinkNames counts the sinks of each name.
 	sinkNames map[string]int
 	// tagIDCount is the number of tag ids that the settings have named so far.
@@ -55,11 +67,14 @@ func (e Extensions) newChecker(root *yaml.Node, flags givenFlags) (*checker, err
 		return nil, err
 	}
 	return &checker{
-		Report:     report,
-		settings:   merged,
-		extensions: e,
-		devices:    map[string]schema.Path{},
-		sinkNames:  map[string]int{},
+		Report:      report,
+		settings:    merged,
+		extensions:  e,
+		devices:     map[string]schema.Path{},
+		builtStages: map[schema.Path][]kernels.Stage{},
+		cameraPaths: map[string]schema.Path{},
+		layouts:     map[string]pixfmt.Layout{},
+		sinkNames:   map[string]int{},
 	}, nil
 }
 
@@ -76,6 +91,7 @@ func (c *checker) plan() *Plan {
 			Host:          c.settings.Host,
 			PlainLaunches: !c.settings.CUDAGraphs,
 			Cameras:       cameras,
+			Rigs:          c.rigs(fingerprints),
 			StateDir:      c.stateDir(),
 		},
 		Cameras:   fingerprints,
@@ -86,7 +102,7 @@ func (c *checker) plan() *Plan {
 	// The server is opened before the sinks, so that no file is touched if its port is taken.
 	if c.settings.HTTP != nil {
 		plan.Sinks = append(plan.Sinks, c.planSink(httpKey, c.settings.HTTP))
-		plan.Page = c.pageSetups(cameras)
+		plan.Page = c.pageSetups()
 		plan.ListenByFlag = c.Origin(listenKey) == "--listen"
 	}
 	// The sinks are checked last, because their outputs are compared with all inputs.
@@ -102,10 +118,9 @@ func (c *checker) cameras() ([]pipeline.Camera, map[string]Fingerprint) {
 
 	var cameras []pipeline.Camera
 	fingerprints := map[string]Fingerprint{}
-	names := map[string]schema.Path{}
 	for i, cam := range c.settings.Cameras {
 		at := camerasKey.Index(i)
-		c.checkUniqueName(at, "camera", cam.Name, names)
+		c.checkUniqueName(at, "camera", cam.Name, c.cameraPaths)
 
 		firstInput := len(c.inputs)
 		c.userSettings = nil
@@ -121,7 +136,17 @@ func (c *checker) cameras() ([]pipeline.Camera, map[string]Fingerprint) {
 	return cameras, fingerprints
 }
 
+// cameraNames returns the names that sinks know as cameras, which include those of the rigs.
 func (c *checker) cameraNames() []string {
+	var names []string
+	for _, cam := range c.camerasAndRigs() {
+		names = append(names, cam.Name)
+	}
+	return names
+}
+
+// ownCameraNames is cameraNames without the rigs.
+func (c *checker) ownCameraNames() []string {
 	var names []string
 	for _, cam := range c.settings.Cameras {
 		names = append(names, cam.Name)

@@ -31,6 +31,7 @@ type settings struct {
 	HTTP       *httpSettings    `key:"http"`
 	Log        logSettings      `key:"log"`
 	Cameras    []cameraSettings `key:"cameras" max:"256"`
+	Rigs       []rigSettings    `key:"rigs" max:"128"`
 	Sinks      []anySink        `key:"sinks" choice:"sink" max:"32"`
 }
 
@@ -48,5 +49,6 @@ const (
 	httpKey     schema.Path = "http"
 	listenKey   schema.Path = "http.listen"
 	camerasKey  schema.Path = "cameras"
+	rigsKey     schema.Path = "rigs"
 	sinksKey    schema.Path = "sinks"
 )

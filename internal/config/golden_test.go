@@ -25,6 +25,9 @@ func keyLines(at string, t reflect.Type, tag reflect.StructTag) (lines []string)
 	if vocabulary, ok := reflect.Zero(t).Interface().(schema.Vocabulary); ok && t.Kind() == reflect.String {
 		rules += " " + strings.Join(vocabulary.Words(), " ")
 	}
+	if tag.Get("like") != "" {
+		return []string{strings.Join(strings.Fields(at+" "+rules), " ")}
+	}
 	switch t.Kind() {
 	case reflect.Pointer:
 		return keyLines(at, t.Elem(), tag)

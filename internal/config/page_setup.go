@@ -7,25 +7,24 @@ import (
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/sink/web"
 	"github.com/zerocam/zerocam/kernels"
-	"github.com/zerocam/zerocam/pipeline"
 )
 
 // maxTagSizeInMetres is larger than any printed tag. A size above it is in some smaller unit.
 const maxTagSizeInMetres = 2
 
-// pageSetups describes each camera to the web page. built holds the same cameras. It returns nil after a mistake.
-func (c *checker) pageSetups(built []pipeline.Camera) map[string]web.CameraSetup {
+// pageSetups describes each camera and rig to the web page. It returns nil after a mistake.
+func (c *checker) pageSetups() map[string]web.CameraSetup {
 	if c.Count() > 0 {
 		return nil
 	}
 
 	setups := map[string]web.CameraSetup{}
-	for i, cam := range c.settings.Cameras {
-		at := camerasKey.Index(i)
+	for at, cam := range c.camerasAndRigs() {
+		built := c.builtStages[at]
 		keys := []web.ShapeKey{cam.zonesKey(c, at), cam.linesKey(c, at)}
 		// The stage of reid is not in the list. Only blur stages can follow it, and they move no pixels.
-		for index := range min(len(built[i].Stages), len(cam.Stages)) {
-			if cam.canDrawStage(index, built[i].Stages) {
+		for index := range min(len(built), len(cam.Stages)) {
+			if cam.canDrawStage(index, built) {
 				keys = append(keys, cam.stageKeys(c, at.Key("stages"), index)...)
 			}
 		}

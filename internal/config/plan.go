@@ -15,7 +15,7 @@ import (
 type Plan struct {
 	// Pipeline is complete except for its logger.
 	Pipeline pipeline.Config
-	// Cameras holds each camera's fingerprint, by the camera's name.
+	// Cameras holds the fingerprint of each camera and rig, by its name.
 	Cameras map[string]Fingerprint
 	Sinks   []PlannedSink
 	Log     Log

@@ -14,14 +14,22 @@ import (
 const showsHiddenFormat = "would show what the blur stage of camera %.60q hides; " +
 	"leave that camera out, or add unblurred: true"
 
-// blurredCameras returns the names of the cameras that have a blur stage.
-func (c *checker) blurredCameras() []string {
-	isBlur := func(stage anyStage) bool { return stage.Blur != nil }
+func (cam cameraSettings) hasBlur() bool {
+	return slices.ContainsFunc(cam.Stages, func(stage anyStage) bool { return stage.Blur != nil })
+}
 
+// blurredCameras returns the names of the cameras and rigs that have a blur stage, and of those rigs' cameras.
+func (c *checker) blurredCameras() []string {
 	var names []string
 	for _, cam := range c.settings.Cameras {
-		if slices.ContainsFunc(cam.Stages, isBlur) {
+		if cam.hasBlur() {
 			names = append(names, cam.Name)
+		}
+	}
+	for _, rig := range c.settings.Rigs {
+		if rig.asCamera().hasBlur() {
+			names = append(names, rig.Name)
+			names = append(names, rig.Cameras...)
 		}
 	}
 	return names

@@ -97,7 +97,7 @@ func (s *clipsSettings) view(c *checker, at schema.Path, recorded []string) pipe
 		return pipeline.View{MaxSide: s.MaxSide, Maps: s.Overlay}
 	}
 
-	for _, cam := range c.settings.Cameras {
+	for _, cam := range c.camerasAndRigs() {
 		if !slices.Contains(recorded, cam.Name) {
 			continue
 		}
@@ -106,7 +106,7 @@ func (s *clipsSettings) view(c *checker, at schema.Path, recorded []string) pipe
 				"leave that camera out, or use view: remapped", cam.Name)
 		}
 		if s.Overlay {
-			c.checkOverlayOnRaw(at, cam)
+			c.checkOverlayOnRaw(at, cam.Name)
 		}
 	}
 	// The sink's other cameras have no clips, so they may hide pixels.
@@ -150,7 +150,7 @@ func (s *clipsSettings) checkFilter(c *checker, at schema.Path) {
 	}
 
 	var zones, lines []string
-	for _, cam := range c.settings.Cameras {
+	for _, cam := range c.camerasAndRigs() {
 		if s.takesCamera(cam) {
 			zones = append(zones, cam.zoneNames()...)
 			lines = append(lines, cam.lineNames()...)
@@ -163,13 +163,13 @@ func (s *clipsSettings) checkFilter(c *checker, at schema.Path) {
 
 // checkLabels reports the labels that the stages of the sink's cameras know to be wrong.
 func (s *clipsSettings) checkLabels(c *checker, at schema.Path) {
-	if !c.Valid(camerasKey) {
+	if !c.Valid(camerasKey) || !c.Valid(rigsKey) {
 		return
 	}
 	var stages []program.Stage
-	for i, cam := range c.settings.Cameras {
+	for cameraAt, cam := range c.camerasAndRigs() {
 		if s.takesCamera(cam) {
-			stages = append(stages, c.builtCameras[i].Stages...)
+			stages = append(stages, c.builtStages[cameraAt]...)
 		}
 	}
 	for i, label := range s.Labels {
@@ -194,7 +194,7 @@ func (c *checker) checkPlaceNames(at schema.Path, noun string, names, known []st
 // chooseCameras returns the names of the cameras that can have a clip. It sets s.ignored to the sink's other ones.
 func (s *clipsSettings) chooseCameras(c *checker, filter clips.Filter) []string {
 	var recorded []string
-	for _, cam := range c.settings.Cameras {
+	for _, cam := range c.camerasAndRigs() {
 		hasZone := slices.ContainsFunc(cam.zoneNames(), filter.SelectsZone)
 		hasLine := slices.ContainsFunc(cam.lineNames(), filter.SelectsLine)
 		switch {

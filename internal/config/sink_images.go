@@ -41,7 +41,7 @@ func (s *imagesSettings) plan(c *checker, at schema.Path) PlannedSink {
 	if s.OnlyEvents {
 		s.refuseOtherFilters(c, at)
 	}
-	willSaveNothing := s.OnlyEvents && !slices.ContainsFunc(c.settings.Cameras, cameraSettings.hasEvents)
+	willSaveNothing := s.OnlyEvents && !c.anyHasEvents()
 	c.checkNamesFitFiles(options.Cameras)
 	c.claimFolder(at.Key("dir"), s.Dir, "images", claim{path: options.Dir, writesInside: options.MayTouch})
 
@@ -84,4 +84,14 @@ func (f imageFormat) Parse(text string) (string, bool) {
 		return string(images.JPEG), true
 	}
 	return text, slices.Contains(f.Words(), text)
+}
+
+// anyHasEvents reports whether a camera or a rig has a zone or a line.
+func (c *checker) anyHasEvents() bool {
+	for _, cam := range c.camerasAndRigs() {
+		if cam.hasEvents() {
+			return true
+		}
+	}
+	return false
 }

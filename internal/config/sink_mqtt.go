@@ -107,8 +107,7 @@ func (s *mqttSettings) checkTopics(c *checker, at schema.Path) {
 	}
 
 	host := cmp.Or(c.settings.Host, longestHostName)
-	for i, cam := range c.settings.Cameras {
-		cameraAt := camerasKey.Index(i)
+	for cameraAt, cam := range c.camerasAndRigs() {
 		c.addError(cameraAt.Key("name"), mqtt.CheckLength(s.topicPrefix(), host, cam.Name))
 		if !s.HomeAssistant || !c.keysValid(cameraAt, "name") {
 			continue

@@ -59,7 +59,14 @@ func (s *recordSettings) plan(c *checker, at schema.Path) PlannedSink {
 func (s *recordSettings) recordedCameras(c *checker, at schema.Path) []string {
 	c.checkCameraList(at, s.Cameras, "names no camera; add one, or remove the key to record all")
 	if len(s.Cameras) == 0 {
-		return c.cameraNames()
+		return c.ownCameraNames()
+	}
+
+	for i, name := range s.Cameras {
+		nameAt := at.Key("cameras").Index(i)
+		if c.isRig(name) && c.Valid(nameAt) {
+			c.Addf(nameAt, "%.60q is a rig, which has no frames of its own; name its cameras", name)
+		}
 	}
 	return s.Cameras
 }

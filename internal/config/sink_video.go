@@ -9,6 +9,7 @@ import (
 
 	"github.com/zerocam/zerocam/internal/config/schema"
 	"github.com/zerocam/zerocam/internal/config/secret"
+	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/sink"
 	"github.com/zerocam/zerocam/internal/sink/video"
 	"github.com/zerocam/zerocam/pipeline"
@@ -103,11 +104,10 @@ func (s *videoSettings) chooseCamera(c *checker, at schema.Path) {
 		return
 	}
 
-	index := slices.Index(names, s.Camera)
 	switch {
-	case index >= 0:
+	case slices.Contains(names, s.Camera):
 		if s.Overlay && s.View == "raw" {
-			c.checkOverlayOnRaw(at, c.settings.Cameras[index])
+			c.checkOverlayOnRaw(at, s.Camera)
 		}
 	case c.Given(cameraAt):
 		c.reportUnknownCamera(cameraAt, s.Camera)
@@ -117,11 +117,8 @@ func (s *videoSettings) chooseCamera(c *checker, at schema.Path) {
 }
 
 // checkOverlayOnRaw reports a sink that draws on a camera's raw view, if the boxes do not fit that.
-func (c *checker) checkOverlayOnRaw(at schema.Path, cam cameraSettings) {
-	hasRemap := slices.ContainsFunc(cam.Stages, func(stage anyStage) bool {
-		return stage.Remap != nil
-	})
-	if hasRemap {
+func (c *checker) checkOverlayOnRaw(at schema.Path, camera string) {
+	if program.MovesPixels(c.builtStages[c.cameraPaths[camera]]) {
 		c.Addf(at.Key("overlay"),
 			"would be out of place, as boxes are in pixels of the remapped image; remove it, or use view: remapped")
 	}

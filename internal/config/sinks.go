@@ -67,9 +67,9 @@ func (c *checker) planSink(at schema.Path, s sinkSettings) PlannedSink {
 
 // checkNamesFitFiles reports each of the named cameras whose name is too long for a file name.
 func (c *checker) checkNamesFitFiles(names []string) {
-	for i, cam := range c.settings.Cameras {
+	for at, cam := range c.camerasAndRigs() {
 		if slices.Contains(names, cam.Name) {
-			c.addError(camerasKey.Index(i).Key("name"), sink.CheckStem(cam.Name))
+			c.addError(at.Key("name"), sink.CheckStem(cam.Name))
 		}
 	}
 }

@@ -2,6 +2,7 @@ package config
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/zerocam/zerocam/internal/config/schema"
 	"github.com/zerocam/zerocam/internal/format/pixfmt"
@@ -48,9 +49,21 @@ type cameraStages struct {
 	placeholders []kernels.Stage
 }
 
-// stages builds a camera's stages, and checks that they work together. layout is that of the
-// camera's frames, or zero if it is not known yet.
-func (c *checker) stages(at schema.Path, items []anyStage, layout pixfmt.Layout) cameraStages {
+// layoutsOf returns the layouts of the named cameras' frames, or nil unless all are known.
+func (c *checker) layoutsOf(names []string) []pixfmt.Layout {
+	var layouts []pixfmt.Layout
+	for _, name := range names {
+		if c.layouts[name].Width == 0 {
+			return nil
+		}
+		layouts = append(layouts, c.layouts[name])
+	}
+	return layouts
+}
+
+// stages builds the stages of a camera or a rig, and checks that they work together. layouts has an element
+// for each camera, or is nil if they are not known yet.
+func (c *checker) stages(at schema.Path, items []anyStage, layouts []pixfmt.Layout) cameraStages {
 	var built, placeholders stageList
 	var onHost []pipeline.HostStage
 	for i, item := range items {
@@ -87,8 +100,10 @@ func (c *checker) stages(at schema.Path, items []anyStage, layout pixfmt.Layout)
 		placeholders.add(placeholder, stageAt)
 	}
 
-	inOrder := c.checkStageOrder(placeholders)
-	c.checkStageFit(built.first(inOrder), layout)
+	if c.rigCameras == nil || c.rigCamerasValid {
+		inOrder := c.checkStageOrder(placeholders)
+		c.checkStageFit(built.first(inOrder), layouts)
+	}
 	return cameraStages{built: built.stages, onHost: onHost, placeholders: placeholders.stages}
 }
 
@@ -97,8 +112,9 @@ func (c *checker) stages(at schema.Path, items []anyStage, layout pixfmt.Layout)
 func (c *checker) checkStageOrder(placeholders stageList) int {
 	// Placeholders fit any layout, and this call cannot fail.
 	anyLayout, _ := pixfmt.NewLayout(pixfmt.YUYV, 640, 480)
+	layouts := slices.Repeat([]pixfmt.Layout{anyLayout}, max(len(c.rigCameras), 1))
 
-	failed, err := program.Check(anyLayout, placeholders.stages)
+	failed, err := c.checkFit(layouts, placeholders.stages)
 	if err != nil {
 		c.Addf(placeholders.paths[failed], "%v", err)
 		return failed
@@ -106,19 +122,33 @@ func (c *checker) checkStageOrder(placeholders stageList) int {
 	return len(placeholders.stages)
 }
 
-// checkStageFit reports the first stage that does not fit the image that it gets. Without a layout
+// checkStageFit reports the first stage that does not fit the image that it gets. Without layouts
 // it checks only what holds for frames of every size.
-func (c *checker) checkStageFit(built stageList, layout pixfmt.Layout) {
-	var failed int
-	var err error
-	if layout.Width > 0 {
-		failed, err = program.Check(layout, built.stages)
-	} else {
-		failed, err = program.CheckGeometry(built.stages)
-	}
+func (c *checker) checkStageFit(built stageList, layouts []pixfmt.Layout) {
+	failed, err := c.checkFit(layouts, built.stages)
 	if err != nil {
 		c.Addf(built.paths[failed], "%v", err)
 	}
+}
+
+// checkFit is [program.Check] for the present camera or rig. layouts may be nil.
+func (c *checker) checkFit(layouts []pixfmt.Layout, stages []kernels.Stage) (failedStage int, err error) {
+	if layouts == nil {
+		failedStage, err = program.CheckCameraNames(c.rigCameras, stages)
+		if err != nil {
+			return failedStage, err
+		}
+		return program.CheckGeometry(stages)
+	}
+	if c.rigCameras == nil {
+		return program.Check(layouts[0], stages)
+	}
+
+	var cameras []program.RigCamera
+	for i, name := range c.rigCameras {
+		cameras = append(cameras, program.RigCamera{Name: name, Layout: layouts[i]})
+	}
+	return program.CheckRig(cameras, stages)
 }
 
 // keyedError is an error in a stage's options that knows the key of the option.

@@ -35,13 +35,23 @@ func (p *Program) HidesPixels() bool {
 	return p.hidesPixels
 }
 
+// FirstExporter returns the name of the first stage that has [Spec.ExportsInput], or "".
+func FirstExporter(stages []Stage) string {
+	for _, stage := range stages {
+		if stage.spec.ExportsInput {
+			return stage.Name()
+		}
+	}
+	return ""
+}
+
 // checkPrivacy returns an error if the order of the stage and the earlier ones would reveal hidden pixels.
 func (s Stage) checkPrivacy(earlier []Stage) error {
-	exporter := slices.IndexFunc(earlier, func(other Stage) bool { return other.spec.ExportsInput })
-	if s.spec.Hides && exporter >= 0 {
+	exporter := FirstExporter(earlier)
+	if s.spec.Hides && exporter != "" {
 		const format = "%s comes earlier, and gives out data from the pixels that %s is to hide; " +
 			"move it below, or give it unblurred: true"
-		return usererr.Inputf(format, earlier[exporter].Name(), s.Name())
+		return usererr.Inputf(format, exporter, s.Name())
 	}
 
 	if s.spec.DrawsFromCamera && HidesPixels(earlier) {

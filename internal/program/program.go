@@ -239,6 +239,11 @@ func (p *Program) Run(slot int, readback *Readback, pixels *Pixels) error {
 // Close frees the program.
 func (p *Program) Close() error {
 	var err error
+	if p.replay != nil && p.replay.startRecorded && cuda.FatalError() == nil {
+		// An upload that no Run has followed may still read a camera's buffer.
+		p.replay.startRecorded = false
+		err = p.gpu.Do(p.wait)
+	}
 	for _, release := range slices.Backward(p.releases) {
 		err = errors.Join(err, release())
 	}

@@ -30,6 +30,7 @@ type pacer struct {
 
 	frames uint64        // how many frames have been waited for
 	first  time.Duration // the first frame's time on the source's clock
+	due    time.Duration // the latest frame's time after that
 }
 
 // newPacer returns a pacer that keeps to a shared schedule, or to its own if start is nil.
@@ -58,13 +59,13 @@ func (p *pacer) waitForFrame(ctx context.Context, elapsed time.Duration) error {
 		p.start.once.Do(func() { p.start.zero = clock.Now() - int64(p.first) })
 	}
 
-	return p.sleepUntil(ctx, elapsed)
+	p.due = elapsed - p.first
+	return p.sleepUntilDue(ctx)
 }
 
-// sleepUntil returns when the source's clock shows a time.
-func (p *pacer) sleepUntil(ctx context.Context, elapsed time.Duration) error {
+func (p *pacer) sleepUntilDue(ctx context.Context) error {
 	for ctx.Err() == nil {
-		remaining := elapsed - time.Duration(clock.Now()-p.start.zero)
+		remaining := p.first + p.due - time.Duration(clock.Now()-p.start.zero)
 		if remaining <= 0 {
 			return nil
 		}

@@ -47,6 +47,7 @@ func (d *daemon) reload() error {
 
 	change := pipeline.Change{
 		Cameras: next.Pipeline.Cameras,
+		Rigs:    next.Pipeline.Rigs,
 		Restart: d.camerasToRestart(next),
 	}
 	removed := d.removedSinks(next)
@@ -97,7 +98,7 @@ func keyThatNeedsRestart(old, next *config.Plan) string {
 	}
 }
 
-// camerasToRestart returns the names of the cameras that are new, have changed, or have failed.
+// camerasToRestart returns the names of the cameras and rigs that are new, have changed, or have failed.
 func (d *daemon) camerasToRestart(next *config.Plan) []string {
 	failed := map[string]bool{}
 	for _, camera := range d.pipeline.Stats().Cameras {
@@ -106,14 +107,16 @@ func (d *daemon) camerasToRestart(next *config.Plan) []string {
 		}
 	}
 
-	var names []string
+	var all []string
 	for _, camera := range next.Pipeline.Cameras {
-		changed := d.plan.Cameras[camera.Name] != next.Cameras[camera.Name]
-		if changed || failed[camera.Name] {
-			names = append(names, camera.Name)
-		}
+		all = append(all, camera.Name)
 	}
-	return names
+	for _, rig := range next.Pipeline.Rigs {
+		all = append(all, rig.Name)
+	}
+	return slices.DeleteFunc(all, func(name string) bool {
+		return d.plan.Cameras[name] == next.Cameras[name] && !failed[name]
+	})
 }
 
 // removedSinks returns the open sinks that cannot go on under the next plan. A sink whose settings

@@ -165,6 +165,7 @@ func (t trial) loadCamera() (pipeline.Config, error) {
 		return pipeline.Config{}, err
 	}
 	settings := plan.Pipeline
+	settings.Rigs = nil
 	settings.Cameras = slices.DeleteFunc(settings.Cameras, func(camera pipeline.Camera) bool {
 		return camera.Name != t.Camera
 	})

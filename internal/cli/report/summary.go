@@ -23,7 +23,7 @@ func PrintSummary(w io.Writer, stats pipeline.Stats) error {
 	var text strings.Builder
 	for _, camera := range stats.Cameras {
 		route := cmp.Or(camera.Route, "none (never opened)")
-		fmt.Fprintf(&text, "camera %q: backend %s, route %s\n", camera.Name, camera.Backend, route)
+		fmt.Fprintf(&text, "%s %q: backend %s, route %s\n", camera.Noun(), camera.Name, camera.Backend, route)
 		fmt.Fprintf(&text, "  %d results, %s, %d bytes copied by the CPU\n",
 			camera.Results, formatDrops(camera.Drops), camera.CPUCopiedBytes)
 		if camera.Results > 0 {

@@ -10,6 +10,7 @@
 //	oneof:"a b c"   The words that are allowed.
 //	min, max        The bounds of a number. On a list, max bounds the length.
 //	above           A lower bound that is itself not allowed.
+//	like:"cameras"  The items of that top-level list have the same key, so the JSON Schema refers to theirs.
 //	flatten:""      A list of numbers that may also be written as rows of a matrix.
 //	single:""       A list whose only item may be written without brackets.
 //	choice:"noun"   A list in which each item sets exactly one pointer field of its struct.

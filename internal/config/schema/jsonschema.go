@@ -60,6 +60,8 @@ func structSchema(t reflect.Type) object {
 		key := field.key
 		value := valueSchema(field.Type, field.Tag)
 		switch {
+		case hasTag(field.Tag, "like"):
+			properties[key] = object{"$ref": "#/properties/" + field.Tag.Get("like") + "/items/properties/" + key}
 		case hasTag(field.Tag, "shorthand"):
 			shorthand = value
 		case hasTag(field.Tag, "required"):

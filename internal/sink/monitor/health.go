@@ -50,7 +50,7 @@ func (m *Monitor) healthOf(stats pipeline.Stats) Health {
 	// Warnings come first, because systemd's status line shows only the last problem.
 	for _, camera := range stats.Cameras {
 		for _, warning := range camera.Warnings {
-			health.addProblem(Degraded, fmt.Sprintf("camera %s: %s", camera.Name, warning.Message))
+			health.addProblem(Degraded, fmt.Sprintf("%s %s: %s", camera.Noun(), camera.Name, warning.Message))
 		}
 	}
 
@@ -61,9 +61,15 @@ func (m *Monitor) healthOf(stats pipeline.Stats) Health {
 		health.addProblem(Failing, err.Error())
 	}
 	for _, camera := range stats.Cameras {
-		if camera.Problem != nil {
-			health.addProblem(Failing, fmt.Sprintf("camera %s: %v", camera.Name, camera.Problem))
+		if camera.Problem == nil {
+			continue
 		}
+		verdict := Failing
+		if len(camera.Cameras) > 0 && camera.State == pipeline.Waiting {
+			// Nothing is wrong with a rig that waits for its cameras.
+			verdict = Degraded
+		}
+		health.addProblem(verdict, fmt.Sprintf("%s %s: %v", camera.Noun(), camera.Name, camera.Problem))
 	}
 
 	for _, output := range stats.Outputs {
@@ -91,7 +97,7 @@ func checkStuck(stats pipeline.Stats, limit time.Duration) error {
 
 	for _, camera := range stats.Cameras {
 		if camera.Busy > limit {
-			return fmt.Errorf("camera %s has been at one frame for %s", camera.Name, camera.Busy.Round(precision))
+			return fmt.Errorf("%s %s has been at one frame for %s", camera.Noun(), camera.Name, camera.Busy.Round(precision))
 		}
 	}
 	if busy, gpu := cuda.Busy(); busy > limit {

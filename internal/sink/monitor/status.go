@@ -26,9 +26,11 @@ type Status struct {
 }
 
 // Camera is the state of one camera. Width and Height are the size of the remapped image, and are 0
-// until the first result. RawWidth and RawHeight are the size of the camera's own frames.
+// until the first result. RawWidth and RawHeight are the size of the camera's own frames. Only a rig
+// has Cameras.
 type Camera struct {
 	Name           string            `json:"name"`
+	Cameras        []string          `json:"cameras,omitempty"`
 	State          pipeline.State    `json:"state"`
 	Error          string            `json:"error,omitempty"`
 	Warnings       []Warning         `json:"warnings,omitempty"`
@@ -126,6 +128,7 @@ func (m *Monitor) cameraStatus(stats pipeline.CameraStats) Camera {
 	history := m.snapshot(stats.Name)
 	camera := Camera{
 		Name:           stats.Name,
+		Cameras:        stats.Cameras,
 		State:          stats.State,
 		Error:          errorText(stats.Problem),
 		Route:          stats.Route,
