@@ -135,6 +135,31 @@ var operatorCases = map[string]struct {
 			g.Op("Gather", x, []int{5, -2, 0}, attrs{"axis": 1}),
 		}
 	}},
+	"long rows": {17, func(g *graph, x string) []string {
+		large := g.Op("Mul", g.Op("Tile", x, []int{1, 1, 5, 5}), g.Random(45, 50))
+		const prime = 2053
+		indivisible := g.Op("Slice", g.Op("Flatten", large), []int{0}, []int{prime}, []int{1})
+		return []string{
+			g.Op("ReduceMean", large),
+			g.Op("ReduceMax", large, attrs{"axes": []int{2, 3}}),
+			g.Op("GlobalAveragePool", g.Op("Conv", large, g.Random(5, 6, 1, 1))),
+			g.Op("ReduceSum", indivisible, []int{1}),
+		}
+	}},
+	"spelt-out norms": {12, func(g *graph, x string) []string {
+		norm := func(x string, axes ...int) string {
+			centred := g.Op("Sub", x, g.Op("ReduceMean", x, attrs{"axes": axes}))
+			variance := g.Op("ReduceMean", g.Op("Mul", centred, centred), attrs{"axes": axes})
+			return g.Op("Div", centred, g.Op("Sqrt", g.Op("Add", variance, 0.01)))
+		}
+		return []string{
+			g.Op("Mul", norm(x, 3), g.Random(10)),
+			norm(x, 0, 1, 2, 3),
+			norm(g.Op("Transpose", x), 2, 3),
+			norm(x, 1),
+			norm(g.Op("Tile", x, []int{1, 1, 3, 2}), 1, 2, 3),
+		}
+	}},
 	"fully connected": {17, func(g *graph, x string) []string {
 		row := g.Op("Flatten", x)
 		pooled := g.Op("Flatten", g.Op("GlobalMaxPool", x))

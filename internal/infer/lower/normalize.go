@@ -40,6 +40,12 @@ func (n *node) normalize(x value, axes []int, centre bool, epsilon float64) valu
 		return n.emitNormalize(x, centre, epsilon)
 	}
 
+	if isSmallNorm(x, axes) {
+		rowShape := append(slices.Clone(x.Shape[:axes[0]]), count(x.Shape[axes[0]:]))
+		rows := n.emitNormalize(value{View: n.reshape(x.View, rowShape)}, centre, epsilon)
+		return value{View: n.reshape(rows.View, x.Shape), Type: x.Type}
+	}
+
 	average := reduction{kind: Sum, mean: true, axes: axes, keepAxes: true}
 	x = x.shared()
 	if centre {
@@ -49,6 +55,15 @@ func (n *node) normalize(x value, axes []int, centre bool, epsilon float64) valu
 	meanSquare := n.reduce(n.apply(x, Multiply, x), average)
 	meanSquare = n.applyNumber(meanSquare, Add, epsilon)
 	return n.apply(x, Divide, n.applyUnary(meanSquare, Sqrt).shared())
+}
+
+// isSmallNorm reports whether a norm is along the last axes of a small tensor. One Op is then the fastest,
+// because starting a kernel takes longer than its work.
+func isSmallNorm(x value, axes []int) bool {
+	const maxSmallElements = 1024
+	rank := len(x.Shape)
+	isAlongLastAxes := len(axes) > 0 && slices.Equal(axes, allAxes(rank)[rank-len(axes):])
+	return isAlongLastAxes && !x.isConstant() && count(x.Shape) <= maxSmallElements
 }
 
 func (n *node) reduceL2() value {

@@ -31,7 +31,7 @@ const (
 	Sample
 	// Dot multiplies the rows of In[0] and In[1], and sums each.
 	Dot
-	// Sum and Largest reduce each row.
+	// Sum and Largest reduce each row, and divide the result by Divisor.
 	Sum
 	Largest
 	Softmax
@@ -81,6 +81,7 @@ type Op struct {
 	Steps  []Step
 	Scale  float32
 
+	Divisor float32
 	Centre  bool
 	Epsilon float32
 

@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"math"
 	"slices"
 
 	"github.com/zerocam/zerocam/internal/infer/onnx"
@@ -130,17 +131,53 @@ func (n *node) reduce(x value, r reduction) value {
 	rows := x.permute(slices.Concat(otherAxes, r.axes))
 	rows = n.reshape(rows, append(slices.Clone(outer.Shape), rowLength))
 
-	out := value{View: newLike(outer, outer.Shape), Type: x.Type}
-	n.emit(&Op{Kind: r.kind, In: []View{rows}, Out: []View{out.View}})
-
-	if r.mean {
-		out = n.applyNumber(out, Divide, float64(rowLength)).shared()
+	op := &Op{
+		Kind:    r.kind,
+		In:      []View{n.shortenRows(rows, r.kind)},
+		Out:     []View{newLike(outer, outer.Shape)},
+		Divisor: 1,
 	}
+	if r.mean {
+		op.Divisor = float32(rowLength)
+	}
+	n.emit(op)
+
+	out := value{View: op.Out[0], Type: x.Type}
 	if r.keepAxes {
 		for _, axis := range r.axes {
 			out.View = out.insertAxes(axis, 1)
 		}
 	}
+	return out
+}
+
+// shortenRows reduces parts of each row first, if there are a few long rows. Only 32 threads share a row, so
+// the mean of a whole image would otherwise leave nearly all of the GPU idle.
+func (n *node) shortenRows(rows View, kind Kind) View {
+	const (
+		longestRow = 2048
+		manyRows   = 1024
+	)
+	rowAxis := len(rows.Shape) - 1
+	outerShape := rows.Shape[:rowAxis]
+	length := rows.Shape[rowAxis]
+	if length <= longestRow || count(outerShape) >= manyRows || len(outerShape) >= MaxRank {
+		return rows
+	}
+
+	partLength := int(math.Sqrt(float64(length)))
+	for length%partLength != 0 {
+		partLength--
+	}
+	if partLength == 1 {
+		return rows
+	}
+
+	// The parts are interleaved, so that neighbouring threads read neighbouring elements.
+	parts := n.reshape(rows, slices.Concat(outerShape, []int{partLength, length / partLength}))
+	outer := parts.dropAxis(rowAxis)
+	out := newLike(outer, outer.Shape)
+	n.emit(&Op{Kind: kind, In: []View{parts.withLastAxis(rowAxis)}, Out: []View{out}, Divisor: 1})
 	return out
 }
 

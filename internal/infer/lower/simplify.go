@@ -43,18 +43,13 @@ func simplify(model *onnx.Model) (nodes []onnx.Node, readers map[string]int) {
 	return nodes, readers
 }
 
-// joinPatterns replaces x·Sigmoid(x) by SiLU, x·HardSigmoid(x) by HardSwish, and a transformer's norms by one
-// node each.
+// joinPatterns replaces x·Sigmoid(x) by SiLU, x·HardSigmoid(x) by HardSwish, and norms by one node each.
 func joinPatterns(model *onnx.Model) []onnx.Node {
-	joinsNorms := isTransformer(model.Nodes)
 	finder := nodeFinder{producers: map[string]onnx.Node{}, constants: model.Constants}
 
 	joined := make([]onnx.Node, len(model.Nodes))
 	for i, n := range model.Nodes {
-		joined[i] = joinGate(n, finder.producers)
-		if joinsNorms {
-			joined[i] = finder.joinTokenNorm(joined[i])
-		}
+		joined[i] = finder.joinTokenNorm(joinGate(n, finder.producers))
 		for _, name := range n.Outputs {
 			finder.producers[name] = n
 		}

@@ -7,8 +7,9 @@ import (
 	"github.com/zerocam/zerocam/internal/infer/onnx"
 )
 
-// A transformer normalises its tokens after each layer. Exporters write an RMS norm as five nodes, and before
-// opset 17 a layer norm as seven. This file makes one Op of those, and of the scale and the bias that follow.
+// A transformer normalises its tokens after each layer, and some other networks their gates. Exporters write an
+// RMS norm as five nodes, and before opset 17 a layer norm as seven. This file makes one Op of those, and of the
+// scale and the bias that follow.
 
 // opTokenNorm is not an ONNX operator. It has the attributes of its ReduceMean, and "centre", which is 1 for a
 // layer norm. Its inputs are the tensor, any axes of the ReduceMean, and epsilon.
@@ -53,8 +54,7 @@ func (f nodeFinder) joinTokenNorm(n onnx.Node) onnx.Node {
 	if !hasMean || mean.Int("keepdims", 1) == 0 {
 		return n
 	}
-	square, hasSquare := f.producer(mean.Inputs[0], "Pow", 2)
-	if !hasSquare || square.Inputs[0] != x || !f.isNumber(square.Inputs[1], 2) {
+	if !f.isSquare(mean.Inputs[0], x) {
 		return n
 	}
 
@@ -67,6 +67,15 @@ func (f nodeFinder) joinTokenNorm(n onnx.Node) onnx.Node {
 		n.Attributes["centre"] = onnx.Attribute{Ints: []int64{1}}
 	}
 	return n
+}
+
+// isSquare matches x² and x·x.
+func (f nodeFinder) isSquare(name, x string) bool {
+	if power, isPower := f.producer(name, "Pow", 2); isPower {
+		return power.Inputs[0] == x && f.isNumber(power.Inputs[1], 2)
+	}
+	product, isProduct := f.producer(name, "Mul", 2)
+	return isProduct && product.Inputs[0] == x && product.Inputs[1] == x
 }
 
 // splitQuotient matches a/b, and a·(1/b).

@@ -52,12 +52,12 @@ template <int n> DEVICE bool begin_row(const Walk &w, u8 *(&rows)[n]) {
   return thread_x() < w.count;
 }
 
-template <Reduction reduction> DEVICE void reduce_row(const Walk &w) {
+template <Reduction reduction> DEVICE void reduce_row(const Walk &w, float divisor) {
   u8 *rows[2];
   bool exists = begin_row(w, rows);
   float result = reduce<reduction>(w, [&](int i) { return load(w.views[1], rows[1], i); });
   if (exists && threadIdx.y == 0) {
-    store(w, w.views[0], rows[0], 0, result);
+    store(w, w.views[0], rows[0], 0, result / divisor);
   }
 }
 
@@ -85,8 +85,8 @@ struct SoftmaxDot {
 
 }  // namespace net
 
-KERNEL net_sum(net::Walk w) { net::reduce_row<net::Reduction::sum>(w); }
-KERNEL net_largest(net::Walk w) { net::reduce_row<net::Reduction::largest>(w); }
+KERNEL net_sum(net::Walk w, float divisor) { net::reduce_row<net::Reduction::sum>(w, divisor); }
+KERNEL net_largest(net::Walk w, float divisor) { net::reduce_row<net::Reduction::largest>(w, divisor); }
 
 KERNEL net_dot(net::Walk w) {
   u8 *rows[3];

@@ -31,6 +31,8 @@ func (l launcher) rows(op *lower.Op) common.Launch {
 	case lower.SoftmaxDot:
 		hasQuads := w.rowLength%4 == 0 && w.views[1].hasQuadRows() && w.views[2].hasQuadRows()
 		return launchByElement("net_softmax_dot", w, asInt(hasQuads))
+	case lower.Sum, lower.Largest:
+		return l.launchByTeam(rowKernels[op.Kind], 16, w, op.Divisor)
 	case lower.Normalize:
 		// It passes over each row three times, so its threads get fewer elements.
 		return l.launchByTeam("net_normalize", 4, w, int32(len(op.In)), asInt(op.Centre), op.Epsilon)

@@ -78,8 +78,7 @@ template <class Quad> DEVICE void average_pool(const Layer &l, bool counts_paddi
 }
 
 // max_pool takes the window in patches too. Where a patch hangs over, it reads the last pixel again.
-template <class Quad> DEVICE void max_pool(const Layer &l) {
-  constexpr int side = 5;
+template <class Quad, int side> DEVICE void max_pool(const Layer &l) {
   Output own = own_output(l);
   Span rows = clip(own.corner.y, l.size.y, 0, l.in_size.y);
   Span columns = clip(own.corner.x, l.size.x, 0, l.in_size.x);
@@ -110,7 +109,9 @@ template <class Quad> DEVICE void max_pool(const Layer &l) {
 
 KERNEL LAUNCH_BOUNDS(128) net_depthwise_float(net::Layer l) { net::depthwise<Float4>(l); }
 KERNEL LAUNCH_BOUNDS(128) net_depthwise_half(net::Layer l) { net::depthwise<net::HalfQuad>(l); }
-KERNEL LAUNCH_BOUNDS(128) net_max_pool_float(net::Layer l) { net::max_pool<Float4>(l); }
-KERNEL LAUNCH_BOUNDS(128) net_max_pool_half(net::Layer l) { net::max_pool<net::HalfQuad>(l); }
+KERNEL LAUNCH_BOUNDS(128) net_max_pool_float(net::Layer l) { net::max_pool<Float4, 5>(l); }
+KERNEL LAUNCH_BOUNDS(128) net_max_pool_half(net::Layer l) { net::max_pool<net::HalfQuad, 5>(l); }
+KERNEL LAUNCH_BOUNDS(128) net_small_max_pool_float(net::Layer l) { net::max_pool<Float4, 3>(l); }
+KERNEL LAUNCH_BOUNDS(128) net_small_max_pool_half(net::Layer l) { net::max_pool<net::HalfQuad, 3>(l); }
 KERNEL net_average_pool_float(net::Layer l, int counts_padding) { net::average_pool<Float4>(l, counts_padding); }
 KERNEL net_average_pool_half(net::Layer l, int counts_padding) { net::average_pool<net::HalfQuad>(l, counts_padding); }

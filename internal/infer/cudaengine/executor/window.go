@@ -1,9 +1,14 @@
 package executor
 
 import (
+	"slices"
+
 	"github.com/zerocam/zerocam/internal/infer/cudaengine/common"
 	"github.com/zerocam/zerocam/internal/infer/lower"
 )
+
+// smallPoolSide is the side of the patch that the kernels net_small_max_pool read at once.
+const smallPoolSide = 3
 
 // packDepthwise orders the weights by their position in the window, and then by channel.
 func packDepthwise(op *lower.Op) []float32 {
@@ -30,6 +35,9 @@ func (l launcher) window(op *lower.Op) common.Launch {
 	case lower.Depthwise:
 		return launchByQuad("net_depthwise_"+inputType, l.layerOf(op))
 	case lower.MaxPool:
+		if slices.Max(op.Window.Size[:]) <= smallPoolSide {
+			return launchByQuad("net_small_max_pool_"+inputType, l.layerOf(op))
+		}
 		return launchByQuad("net_max_pool_"+inputType, l.layerOf(op))
 	}
 	return launchByQuad("net_average_pool_"+inputType, l.layerOf(op), asInt(op.Window.CountPad))
