@@ -8,14 +8,13 @@ import (
 // verticesPerJoin counts the ends of a joining edge, each of which the polygon has a second time.
 const verticesPerJoin = 2
 
-// join adds a ring to the polygon that begins at start, where the two are closest.
-func join(polygon []vertex, start int, ring []vertex) []vertex {
-	if len(polygon) == start {
+// join adds a ring to a polygon, where the two are closest.
+func join(polygon, ring []vertex) []vertex {
+	if len(polygon) == 0 {
 		return append(polygon, ring...)
 	}
 
-	from, to := closestPair(polygon[start:], ring)
-	from += start
+	from, to := closestPair(polygon, ring)
 
 	// The polygon goes from its own vertex to the ring, once around that, and back.
 	added := len(ring) + verticesPerJoin

@@ -33,8 +33,10 @@ type Samples struct {
 	Left, Top, Right, Bottom float32
 }
 
-// vertex is an x and a y.
-type vertex = [2]float32
+// vertex is a struct because Go keeps a small struct in registers, but not an array.
+type vertex struct {
+	x, y float32
+}
 
 // Tracer reuses its memory, so it allocates nothing once it has seen its largest input. The zero value is
 // ready to use.
@@ -42,6 +44,7 @@ type Tracer struct {
 	grid     grid
 	rings    []ring
 	vertices []vertex // of all the rings
+	joined   []vertex
 }
 
 // Append appends the vertices of the polygon, or nothing if no sample within the bounds exceeds 0.
@@ -60,9 +63,12 @@ func (t *Tracer) Append(polygon [][2]float32, samples Samples) [][2]float32 {
 		tolerance *= 2
 	}
 
-	start := len(polygon)
+	t.joined = t.joined[:0]
 	for _, r := range t.rings {
-		polygon = join(polygon, start, t.vertices[r.start:r.end])
+		t.joined = join(t.joined, t.vertices[r.start:r.end])
+	}
+	for _, v := range t.joined {
+		polygon = append(polygon, [2]float32{v.x, v.y})
 	}
 	return polygon
 }

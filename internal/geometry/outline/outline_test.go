@@ -49,7 +49,11 @@ func TestAreasAreThoseOfTheShapes(t *testing.T) {
 			math.Pi * (12*12 + 9*9),
 		},
 	} {
-		got := float64(areaOf(new(Tracer).Append(nil, c.samples)))
+		var vertices []vertex
+		for _, point := range new(Tracer).Append(nil, c.samples) {
+			vertices = append(vertices, vertex{x: point[0], y: point[1]})
+		}
+		got := float64(areaOf(vertices))
 		if math.Abs(got-c.want) > 0.015*c.want {
 			t.Errorf("%s: the area is %v, want %v", name, got, c.want)
 		}
@@ -68,8 +72,8 @@ func TestThePolygonHoldsTheSamplesAbove0(t *testing.T) {
 			return rapid.SampledFrom([]float64{-2, -1, 1, 2}).Draw(t, "value")
 		})
 
-		earlier := vertex{-7, -7}
-		polygon := tracer.Append([]vertex{earlier}, samples)
+		earlier := [2]float32{-7, -7}
+		polygon := tracer.Append([][2]float32{earlier}, samples)
 		for i, isInside := range testenv.FillPolygon(polygon[1:], image.Pt(side, side)) {
 			if isInside != (samples.Values[i] > 0) || polygon[0] != earlier {
 				t.Fatalf("the polygon %v is wrong at sample %d", polygon, i)
@@ -96,7 +100,7 @@ func TestNoiseGivesABoundedPolygon(t *testing.T) {
 func BenchmarkPerson(b *testing.B) {
 	samples := sample(22, 56, func(x, y float64) float64 { return disc(11, 11, 9+math.Sin(y/3))(x, y*0.4) })
 	var tracer Tracer
-	var polygon []vertex
+	var polygon [][2]float32
 	for b.Loop() {
 		polygon = tracer.Append(polygon[:0], samples)
 	}

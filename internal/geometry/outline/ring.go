@@ -61,8 +61,8 @@ func (g *grid) follow(vertices []vertex, start int) []vertex {
 		outer := int(g.values[index+outward])
 		fraction := float32(inner) / float32(inner-outer)
 		vertices = append(vertices, vertex{
-			g.xs[x] + fraction*(g.xs[x+dx]-g.xs[x]),
-			g.ys[y] + fraction*(g.ys[y+dy]-g.ys[y]),
+			x: g.xs[x] + fraction*(g.xs[x+dx]-g.xs[x]),
+			y: g.ys[y] + fraction*(g.ys[y+dy]-g.ys[y]),
 		})
 
 		// The line goes on with the inside on its right, through the square of these two values and two more.
@@ -118,12 +118,12 @@ func simplify(vertices []vertex, tolerance float32) int {
 
 // cross returns twice the area of a triangle. Its sign tells which way round the corners go.
 func cross(a, b, c vertex) float32 {
-	return (b[0]-a[0])*(c[1]-a[1]) - (b[1]-a[1])*(c[0]-a[0])
+	return (b.x-a.x)*(c.y-a.y) - (b.y-a.y)*(c.x-a.x)
 }
 
 func squaredDistance(a, b vertex) float32 {
-	dx := a[0] - b[0]
-	dy := a[1] - b[1]
+	dx := a.x - b.x
+	dy := a.y - b.y
 	return dx*dx + dy*dy
 }
 
