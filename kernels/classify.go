@@ -147,6 +147,9 @@ func (s *classifyStage) interpretOutputs(shapes [][]int) (classify.Ranking, []st
 		return classify.Ranking{}, nil, optionErrorf("model", "%s: its output is %s, and has no scores; "+
 			"export it with the scores as floats", s.model.options.Model, s.model.Outputs[index].Type)
 	}
+	if err := s.refuseEmbedding(index, classes); err != nil {
+		return classify.Ranking{}, nil, err
+	}
 	labels, err := s.model.labelsOf(classes, heads.MaxClasses, s.names)
 	if err != nil {
 		return classify.Ranking{}, nil, err
@@ -158,6 +161,17 @@ func (s *classifyStage) interpretOutputs(shapes [][]int) (classify.Ranking, []st
 		Top:        min(s.rule.Top, classes),
 	}
 	return ranking, labels, nil
+}
+
+// refuseEmbedding returns an error if an output seems to be an embedding. Labels or an activation overrule that.
+func (s *classifyStage) refuseEmbedding(output, length int) error {
+	_, hasActivation := activations[s.activation]
+	sign := s.model.embeddingSign(output, length)
+	if sign == "" || hasActivation || s.names.list() != nil {
+		return nil
+	}
+	return optionErrorf("model", "%s: the model seems to give an embedding, as %s; track.reid would fit it; "+
+		"if it does give the scores of classes, set labels or activation", s.model.options.Model, sign)
 }
 
 func (s *classifyStage) activationOf(output, classes int) classify.Activation {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zerocam/zerocam/internal/infer/family"
 	"github.com/zerocam/zerocam/internal/infer/heads"
+	"github.com/zerocam/zerocam/internal/stage/reid"
 )
 
 // These are the names of the stages that run a model.
@@ -26,11 +27,22 @@ func (m *stageModel) misfitError(stage string, problem error, size image.Point, 
 	}
 
 	advice := "the stage " + fitting + " would fit it"
-	// Logits and an embedding look alike.
+	// Logits and an embedding can look alike.
 	if fitting == classifyStageName && stage != reidStageName && !m.showsClasses() {
 		advice += ", or track.reid if it gives an embedding"
+		if length, _ := family.VectorLength(shapes[0]); m.embeddingSign(0, length) != "" {
+			advice = "track.reid would fit it"
+		}
 	}
 	return optionErrorf("model", "%s: %w; %s", m.options.Model, problem, advice)
+}
+
+// embeddingSign says what shows that an output of some length is an embedding, or else returns "".
+func (m *stageModel) embeddingSign(output, length int) string {
+	if length < reid.MinLength || length > reid.MaxLength || m.Metadata["task"] == "classify" {
+		return ""
+	}
+	return family.EmbeddingSign(m.Model, output)
 }
 
 // showsClasses reports whether a model surely gives the scores of classes.

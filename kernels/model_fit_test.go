@@ -2,6 +2,7 @@ package kernels_test
 
 import (
 	"image"
+	"slices"
 	"strings"
 	"testing"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/zerocam/zerocam/internal/infer/onnx"
 	"github.com/zerocam/zerocam/internal/infer/onnx/onnxtest"
 	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/usererr"
 	"github.com/zerocam/zerocam/kernels"
 )
@@ -56,9 +58,21 @@ func TestAModelInTheWrongStageIsToldTheRightOne(t *testing.T) {
 	}
 }
 
-func TestAnEmbeddingModelIsToldOfBothStages(t *testing.T) {
+func TestAModelThatMayGiveAnEmbeddingIsToldOfBothStages(t *testing.T) {
 	_, err := kernels.Objects(kernels.ObjectsOptions{Model: onnxtest.ColourEmbedder().File(t)})
 	wantInputError(t, err, "the stage classify would fit it, or track.reid if it gives an embedding")
+}
+
+func TestAModelThatShowsItsEmbeddingIsSentToReID(t *testing.T) {
+	model := kernels.ModelOptions{Model: testenv.SharedFile(t, "models/person-reid-retail-0288.onnx")}
+	for _, stage := range []string{"objects", "classify", "segment"} {
+		_, err := modelStages[stage](model)
+		wantInputError(t, err, "; track.reid would fit it")
+	}
+
+	must(t)(kernels.Classify(kernels.ClassifyOptions{ModelOptions: model, Activation: "none"}))
+	labels := labelsFile(t, slices.Repeat([]string{"a"}, 256)...)
+	must(t)(kernels.Classify(kernels.ClassifyOptions{ModelOptions: model, Labels: labels}))
 }
 
 // vectorModel has an output of each length. It shows nothing of how it wants its input.
