@@ -38,18 +38,6 @@ struct MeterParams {
   int auto_align, auto_balance;
 };
 
-// any_raw_word chooses the packing at run time. The meter reads too few pixels to need a variant
-// for each packing.
-DEVICE u32 any_raw_word(const Raw &r, int x, int y) {
-  if (r.packing == raw_bytes) {
-    return raw_word<raw_bytes>(r, x, y);
-  }
-  if (r.packing == raw_packed) {
-    return raw_word<raw_packed>(r, x, y);
-  }
-  return raw_word<raw_unaligned_words>(r, x, y);
-}
-
 // cell_start returns the first pixel of cell i, where count cells are spread evenly over a side.
 DEVICE int cell_start(int i, int count, int size) {
   int pairs = (size + 1) / 2;
@@ -62,8 +50,7 @@ DEVICE void add_cell_light(const MeterParams &p, const u32 (&words)[pixels_per_c
   u32 colours[3] = {};
   int peak = 0;
   for (int i = 0; i < pixels_per_cell; i++) {
-    int sample = (words[i] >> (alignment * p.spare_bits)) & r.mask;
-    int light = light_of(r, (sample - r.black) * 256);
+    int light = light_of(r, level_of(r, words[i], alignment * p.spare_bits) - r.black);
     peak = max_of(peak, light);
     // An index that is known only at run time would move the array from registers to memory.
     for (int c = 0; c < 3; c++) {

@@ -58,8 +58,7 @@ func (s *lightSums) addCell(r *Raw, words [pixelsPerCell]int32, shift int32) {
 	var colours [3]uint32
 	var peak uint32
 	for i := range int32(pixelsPerCell) {
-		sample := words[i] >> shift & r.mask
-		light := r.lightOf(int64(sample-r.black) * 256)
+		light := r.lightOf(r.levelOf(words[i], shift) - r.black)
 		peak = max(peak, light)
 		colours[r.colourOf(i, i/2)] += light
 		s.all += light
@@ -88,7 +87,7 @@ func nextGain(gain int32, greenSum, colourSum uint32) int32 {
 // setting alone if the frame says too little about it. Then it resets the statistics.
 func (p *meterParams) adapt() {
 	stats := &typed.View[statistics](p.statistics)[0]
-	t := &typed.View[tuning](p.raw.tuning)[0]
+	t := p.raw.currentTuning()
 
 	if p.autoAlign != 0 && stats.msbWords > stats.lsbWords {
 		t.shift = p.spareBits

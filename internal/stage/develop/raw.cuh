@@ -9,7 +9,7 @@ DEVICE u32 read_only(const u16 *p) { return __nvvm_ldg_us(p); }
 
 enum { raw_bytes, raw_words, raw_unaligned_words, raw_packed };
 enum { colour_red, colour_green, colour_blue };
-enum { max_light = (1 << 14) - 1, unit_gain = 1 << 12 };
+enum { max_light = (1 << 14) - 1, unit_gain = 1 << 12, unit_scale = 1 << 15 };
 
 struct Tuning {
   int shift;
@@ -23,13 +23,17 @@ struct Raw {
   int offset, stride;
   int width, height;
   int packing;
-  int mask, black, scale;
+  int mask;
   int mosaic, is_bayer;
+  int lowest_sample, stretch;
+  int black, span, scale;
 };
+
+DEVICE const u8 *raw_row(const Raw &r, int y) { return r.data + (u32)(r.offset + y * r.stride); }
 
 // raw_word returns the stored value of a pixel, before it is shifted and masked.
 template <int packing> DEVICE u32 raw_word(const Raw &r, int x, int y) {
-  const u8 *row = r.data + (u32)(r.offset + y * r.stride);
+  const u8 *row = raw_row(r, y);
   if (packing == raw_bytes) {
     return read_only(row + x);
   }
@@ -47,6 +51,17 @@ template <int packing> DEVICE u32 raw_word(const Raw &r, int x, int y) {
   return high | low;
 }
 
+// any_raw_word chooses the packing at run time. It is for where few pixels are read.
+DEVICE u32 any_raw_word(const Raw &r, int x, int y) {
+  if (r.packing == raw_bytes) {
+    return raw_word<raw_bytes>(r, x, y);
+  }
+  if (r.packing == raw_packed) {
+    return raw_word<raw_packed>(r, x, y);
+  }
+  return raw_word<raw_unaligned_words>(r, x, y);
+}
+
 // mirror reflects a coordinate into the frame, onto a pixel of the same colour.
 DEVICE int mirror(int v, int size) {
   if (v < 0) {
@@ -60,101 +75,180 @@ DEVICE int mirror(int v, int size) {
 // colour_of returns the colour of a pixel in the mosaic.
 DEVICE int colour_of(const Raw &r, int x, int y) { return (r.mosaic >> (4 * (y & 1) + 2 * (x & 1))) & 3; }
 
-// light_of converts a sample's height above black, with 8 fractional bits, to linear light.
-DEVICE int light_of(const Raw &r, long long level) {
-  long long light = (max_of(level, 0ll) * r.scale + (1 << 23)) >> 24;
-  return min_of(light, (long long)max_light);
+// level_of takes the sample out of a stored value, and converts it to a level.
+DEVICE int level_of(const Raw &r, int word, int shift) {
+  int sample = (word >> shift) & r.mask;
+  int in_range = clamp(sample - r.lowest_sample, 0, 0xFFFF >> r.stretch);
+  return (in_range << r.stretch) >> 1;
 }
 
-// Taps holds the four pixels around a position on one axis, and the weights of the inner two.
+// light_of converts a level's height above black to linear light.
+DEVICE u32 light_of(const Raw &r, int height) {
+  return (u32)(clamp(height, 0, r.span) * r.scale + unit_scale / 2) / unit_scale;
+}
+
+// Taps locates a window on one axis.
 struct Taps {
-  int first, second;
-  int at[4];
+  int pixel, step, fraction;
 };
 
-DEVICE Taps taps_of(int position, int size) {
-  int pixel = position >> 8;
-  int fraction = position & 255;
+// RawWindow holds the 4x4 pixels around a position, by row and then by column. The compiler leaves out
+// the loads of those that are not used.
+struct RawWindow {
+  int at[4][4];
+};
 
-  Taps taps = {};
-  taps.first = (u32)pixel < (u32)size ? 256 - fraction : 0;
-  taps.second = (u32)(pixel + 1) < (u32)size ? fraction : 0;
-  for (int i = 0; i < 4; i++) {
-    taps.at[i] = mirror(pixel - 1 + i, size);
-  }
-  return taps;
-}
-
-// raw_sums demosaics and blends the pixels around (x, y). The sums have 18 fractional bits.
-template <int packing>
-DEVICE void raw_sums(const Raw &r, int shift, int x, int y, const Taps &across, const Taps &down, long long *sums) {
-  auto sample = [&](int i, int j) -> int { return (raw_word<packing>(r, across.at[i], down.at[j]) >> shift) & r.mask; };
-
-  if (!r.is_bayer) {
-    long long upper = sample(1, 1) * across.first + sample(2, 1) * across.second;
-    long long lower = sample(1, 2) * across.first + sample(2, 2) * across.second;
-    long long grey = 4 * (upper * down.first + lower * down.second);
-    sums[colour_blue] = grey;
-    sums[colour_green] = grey;
-    sums[colour_red] = grey;
+// read_inner_row reads the stored values of four pixels from x on.
+template <int packing> DEVICE void read_inner_row(const Raw &r, int x, int y, int (&words)[4]) {
+  if (packing != raw_packed) {
+    for (int i = 0; i < 4; i++) {
+      words[i] = raw_word<packing>(r, x + i, y);
+    }
     return;
   }
 
-  sums[colour_blue] = 0;
-  sums[colour_green] = 0;
-  sums[colour_red] = 0;
+  // The pixels lie in one group or in two. Between two, there is the first group's byte of low bits.
+  const u8 *group = raw_row(r, y) + (x >> 2) * 5;
+  int first = x & 3;
+  u32 low_bits = read_only(group + 4) | read_only(group + (first == 0 ? 4 : 9)) << 8;
+  low_bits >>= 2 * first;
+  for (int i = 0; i < 4; i++) {
+    u32 high_bits = read_only(group + first + i + (first + i > 3));
+    words[i] = high_bits << 2 | ((low_bits >> (2 * i)) & 3);
+  }
+}
+
+// read_inner_words reads the stored values of a window that lies within the frame.
+template <int packing> DEVICE RawWindow read_inner_words(const Raw &r, Taps across, Taps down) {
+  RawWindow w;
 #pragma unroll
   for (int j = 0; j < 4; j++) {
-    int own_y = j == 1 ? down.first : (j == 2 ? down.second : 0);
-    int near_y = j & 1 ? down.second : down.first;
+    read_inner_row<packing>(r, across.pixel - 1, down.pixel + (j - 1) * down.step, w.at[j]);
+  }
+  return w;
+}
 
-    // A row has two samples of each of two colours. They are weighted along x first.
-    int s[4] = {sample(0, j), sample(1, j), sample(2, j), sample(3, j)};
-    long long own[2] = {s[2] * across.second, s[1] * across.first};
-    long long near[2] = {(s[0] + s[2]) * across.first, (s[1] + s[3]) * across.second};
+// read_words reads the stored values of a window. is_inner says whether that lies within the frame.
+DEVICE RawWindow read_words(const Raw &r, Taps across, Taps down, bool is_inner) {
+  if (is_inner && r.packing == raw_words) {
+    return read_inner_words<raw_words>(r, across, down);
+  }
+  if (is_inner && r.packing == raw_bytes) {
+    return read_inner_words<raw_bytes>(r, across, down);
+  }
+  if (is_inner && r.packing == raw_packed) {
+    return read_inner_words<raw_packed>(r, across, down);
+  }
 
-    for (int i = 0; i < 2; i++) {
-      int colour = colour_of(r, x - 1 + i, y - 1 + j);
-      long long weighted;
-      if (colour == colour_green) {
-        weighted = (4 * own[i] + near[i]) * own_y + own[i] * near_y;
-      } else {
-        weighted = (2 * own[i] + near[i]) * (2 * own_y + near_y);
-      }
-      // An index that is known only at run time would move the array from registers to memory.
-      for (int c = 0; c < 3; c++) {
-        sums[c] += c == colour ? weighted : 0;
-      }
+  RawWindow w;
+#pragma unroll
+  for (int j = 0; j < 4; j++) {
+    int y = mirror(down.pixel + (j - 1) * down.step, r.height);
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+      w.at[j][i] = any_raw_word(r, mirror(across.pixel + i - 1, r.width), y);
     }
   }
+  return w;
+}
+
+// read_levels is read_words for the levels.
+DEVICE RawWindow read_levels(const Raw &r, int shift, Taps across, Taps down, bool is_inner) {
+  RawWindow w = read_words(r, across, down, is_inner);
+  if (r.mask == 0xFFFF) {
+#pragma unroll
+    for (int i = 0; i < 16; i++) {
+      w.at[i / 4][i % 4] = level_of(r, w.at[i / 4][i % 4], 0);
+    }
+    return w;
+  }
+
+  // The levels cover all samples of fewer than 16 bits, so level_of comes to less work.
+#pragma unroll
+  for (int i = 0; i < 16; i++) {
+    w.at[i / 4][i % 4] = ((w.at[i / 4][i % 4] >> shift) & r.mask) << (r.stretch - 1);
+  }
+  return w;
+}
+
+DEVICE int average_level(int a, int b) { return (a + b + 1) >> 1; }
+
+// blend_levels interpolates between two levels. The weight of b is given out of 512.
+DEVICE int blend_levels(int a, int b, int weight) { return a + (((b - a) * weight + 256) >> 9); }
+
+DEVICE int blend_square(int top_left, int top_right, int bottom_left, int bottom_right, int right_weight,
+                        int bottom_weight) {
+  int top = blend_levels(top_left, top_right, right_weight);
+  int bottom = blend_levels(bottom_left, bottom_right, right_weight);
+  return blend_levels(top, bottom, bottom_weight);
+}
+
+// demosaic writes the three levels at a position, which is measured from the pixel [1][1]. That pixel
+// is red or blue.
+DEVICE void demosaic(const RawWindow &window, int x, int y, bool first_is_red, int (&levels)[3]) {
+  const auto &w = window.at;
+  int first = blend_square(w[1][1], w[1][3], w[3][1], w[3][3], x, y);
+  int second = blend_square(w[0][0], w[0][2], w[2][0], w[2][2], 256 + x, 256 + y);
+  levels[colour_red] = first_is_red ? first : second;
+  levels[colour_blue] = first_is_red ? second : first;
+
+  int inner = average_level(w[1][2], w[2][1]);
+  int top_left = average_level(inner, average_level(w[0][1], w[1][0]));
+  int bottom_right = average_level(inner, average_level(w[2][3], w[3][2]));
+  levels[colour_green] = blend_square(top_left, w[1][2], w[2][1], bottom_right, 2 * x, 2 * y);
+}
+
+// level_to_byte applies the levels, a gain and the tone curve. The coverage is given out of 65536.
+DEVICE int level_to_byte(const Raw &r, int level, int coverage, int gain) {
+  u32 light = light_of(r, ((level - r.black) * coverage) >> 16);
+  u32 balanced = (light * gain + unit_gain / 2) / unit_gain;
+  return read_only(r.curve + min_of<u32>(balanced, max_light));
+}
+
+// move_inside moves a position between the first and the last of size pixels. It returns how much of
+// a pixel at the old position lies within the frame, out of 256.
+DEVICE int move_inside(int &position, int size) {
+  int inside = clamp(position, 0, (size - 1) * 256);
+  int coverage = max_of(256 - abs_diff(position, inside), 0);
+  position = inside;
+  return coverage;
 }
 
 // develop_at writes the red, green and blue bytes at a position that is given in 1/256 of a pixel.
 DEVICE void develop_at(const Raw &r, int x, int y, int *rgb) {
   Tuning tuning = *r.tuning;
-  Taps across = taps_of(x, r.width);
-  Taps down = taps_of(y, r.height);
+  bool is_inner = x >= 256 && x < (r.width - 2) * 256 && y >= 256 && y < (r.height - 2) * 256;
+  int coverage = 256 * 256;
+  if (!is_inner) {
+    coverage = move_inside(x, r.width) * move_inside(y, r.height);
+    if (coverage == 0) {
+      for (int c = 0; c < 3; c++) {
+        rgb[c] = 0;
+      }
+      return;
+    }
+  }
+  Taps across = {x >> 8, 1, x & 255};
+  Taps down = {y >> 8, 1, y & 255};
 
-  long long sums[3];
-  switch (r.packing) {
-    case raw_bytes:
-      raw_sums<raw_bytes>(r, tuning.shift, x >> 8, y >> 8, across, down, sums);
-      break;
-    case raw_words:
-      raw_sums<raw_words>(r, tuning.shift, x >> 8, y >> 8, across, down, sums);
-      break;
-    case raw_unaligned_words:
-      raw_sums<raw_unaligned_words>(r, tuning.shift, x >> 8, y >> 8, across, down, sums);
-      break;
-    default:
-      raw_sums<raw_packed>(r, tuning.shift, x >> 8, y >> 8, across, down, sums);
+  if (!r.is_bayer) {
+    RawWindow w = read_levels(r, tuning.shift, across, down, is_inner);
+    int level = blend_square(w.at[1][1], w.at[1][2], w.at[2][1], w.at[2][2], 2 * across.fraction, 2 * down.fraction);
+    int grey = level_to_byte(r, level, coverage, unit_gain);
+    for (int c = 0; c < 3; c++) {
+      rgb[c] = grey;
+    }
+    return;
   }
 
-  // The black level is scaled as the sums are. It has no weight outside the frame either.
-  long long black = 4ll * r.black * ((across.first + across.second) * (down.first + down.second));
+  // A window that is read upside down if need be always has its green samples in the same places.
+  if (colour_of(r, across.pixel, down.pixel) == colour_green) {
+    down = {down.pixel + 1, -1, 256 - down.fraction};
+  }
+  RawWindow w = read_levels(r, tuning.shift, across, down, is_inner);
+  int levels[3];
+  demosaic(w, across.fraction, down.fraction, colour_of(r, across.pixel, down.pixel) == colour_red, levels);
   for (int c = 0; c < 3; c++) {
-    u32 light = light_of(r, (sums[c] - black) >> 10);
-    u32 balanced = (light * tuning.gains[c] + unit_gain / 2) / unit_gain;
-    rgb[c] = read_only(r.curve + min_of<u32>(balanced, max_light));
+    rgb[c] = level_to_byte(r, levels[c], coverage, tuning.gains[c]);
   }
 }

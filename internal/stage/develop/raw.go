@@ -2,12 +2,17 @@
 // demosaics, and applies the white balance and the tone curve. All arithmetic on frames is on
 // integers, so the kernels and their CPU versions agree exactly.
 //
+// A pixel's value takes four forms. The sensor's sample is stretched to a level of 15 bits, so that
+// vector code can blend it in 16-bit lanes. The blended level becomes linear light, which runs from
+// black to white, and the tone curve turns that into a byte.
+//
 // Developing is not a pass of its own. It runs inside each kernel that reads a frame, through
 // [Raw] and raw.cuh. A [Meter] measures each frame first, and tunes the alignment and white balance.
 package develop
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/zerocam/zerocam/internal/format/pixfmt"
 	"github.com/zerocam/zerocam/internal/program"
@@ -34,6 +39,8 @@ const (
 	maxLight = 1<<14 - 1
 	// unitGain is a gain of 1 in fixed point.
 	unitGain = 1 << 12
+	// unitScale is a scale of 1 in fixed point.
+	unitScale = 1 << 15
 )
 
 // tuning holds the settings that may change from frame to frame. It mirrors Tuning in raw.cuh.
@@ -55,10 +62,14 @@ type Raw struct {
 	width, height  int32
 	packing        int32
 	mask           int32 // the bits of a sample
-	black          int32
-	scale          int32 // from samples to linear light, with 16 fractional bits
 	mosaic         int32 // two bits for each entry of [pixfmt.Samples.Mosaic]
 	isBayer        int32
+
+	lowestSample int32 // the sample that has level 0
+	stretch      int32 // the left shift that takes the samples above that one to 16 bits
+	black        int32 // the level of black
+	span         int32 // how far the level of white lies above it
+	scale        int32 // from levels to linear light
 }
 
 // NewRaw describes an image, whose format must be raw.
@@ -93,9 +104,8 @@ func describeSamples(b *program.Builder, image program.Image) Raw {
 		height:  int32(layout.Height),
 		packing: packingOf(layout),
 		mask:    1<<samples.Bits - 1,
-		black:   int32(samples.Black),
-		scale:   int32(math.Round((maxLight << 16) / float64(samples.White-samples.Black))),
 	}
+	r.setLevels(samples)
 	for i, colour := range samples.Mosaic {
 		r.mosaic |= int32(colour) << (2 * i)
 	}
@@ -106,6 +116,24 @@ func describeSamples(b *program.Builder, image program.Image) Raw {
 		r.tuning = typed.Copy(b, []tuning{initialTuning(layout)})
 	}
 	return r
+}
+
+// setLevels chooses the range of samples that the levels cover. Up to 12 bits, that is all of them.
+// Samples of 16 bits would lose their lowest bit, which matters if black and white lie close together,
+// as in a thermal camera. So there the range is narrowed around those two, with a margin for noise.
+func (r *Raw) setLevels(samples pixfmt.Samples) {
+	const minRangeBits = 12
+
+	span := samples.White - samples.Black
+	rangeBits := min(max(bits.Len(uint(2*span)), minRangeBits), samples.Bits)
+	margin := (1<<rangeBits - span) / 2
+	lastStart := 1<<samples.Bits - 1<<rangeBits
+	r.lowestSample = int32(min(max(samples.Black-margin, 0), lastStart))
+	r.stretch = int32(16 - rangeBits)
+
+	r.black = r.levelOf(int32(samples.Black), 0)
+	r.span = r.levelOf(int32(samples.White), 0) - r.black
+	r.scale = int32(math.Round(maxLight * unitScale / float64(r.span)))
 }
 
 func packingOf(layout pixfmt.Layout) int32 {

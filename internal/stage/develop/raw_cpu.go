@@ -2,65 +2,87 @@ package develop
 
 import "github.com/zerocam/zerocam/internal/stage/typed"
 
-// This file is the CPU version of raw.cuh.
+// This file is the CPU version of raw.cuh, for one position at a time. It defines the result, which
+// the kernels and the vector code reproduce exactly.
+
+// onePixel is the length of a pixel in the unit of positions.
+const onePixel = 256
+
+// window holds the levels of the 4x4 pixels around a position, by row and then by column. The
+// position lies between the inner four.
+type window [4][4]int32
 
 // At returns the colour at a position that is given in 1/256 of a pixel.
 func (r *Raw) At(x, y int32) (red, green, blue byte) {
-	t := &typed.View[tuning](r.tuning)[0]
-	curve := r.curve.Bytes()
-
-	var across, down taps
-	across.set(x, r.width)
-	down.set(y, r.height)
-
-	// The black level is scaled as the sums are. It has no weight outside the frame either.
-	black := 4 * int64(r.black) * (across.first + across.second) * (down.first + down.second)
-	toByte := func(sum int64, gain int32) byte {
-		light := r.lightOf((sum - black) >> 10)
-		balanced := (light*uint32(gain) + unitGain/2) / unitGain
-		return curve[min(balanced, maxLight)]
+	// Whatever lies outside the frame is black, so the picture fades out over one pixel.
+	coverage := coverageOf(x, r.width) * coverageOf(y, r.height)
+	if coverage == 0 {
+		return 0, 0, 0
 	}
+
+	t := r.currentTuning()
+	across := tapsOf(x, r.width)
+	down := tapsOf(y, r.height)
+	var w window
 
 	if r.isBayer == 0 {
-		grey := toByte(r.greySum(t.shift, &across, &down), unitGain)
+		r.readWindow(&w, t.shift, across, down)
+		level := blendSquare(w[1][1], w[1][2], w[2][1], w[2][2], 2*across.fraction, 2*down.fraction)
+		grey := r.toByte(level, coverage, unitGain)
 		return grey, grey, grey
 	}
-	sums := r.bayerSums(t.shift, x>>8, y>>8, &across, &down)
-	red = toByte(sums[colourRed], t.gains[colourRed])
-	green = toByte(sums[colourGreen], t.gains[colourGreen])
-	blue = toByte(sums[colourBlue], t.gains[colourBlue])
+
+	// A window that is read upside down if need be always has its green samples in the same places.
+	if r.colourOf(across.pixel, down.pixel) == colourGreen {
+		down = down.reversed()
+	}
+	r.readWindow(&w, t.shift, across, down)
+	redLevel, greenLevel, blueLevel := w.demosaic(across.fraction, down.fraction)
+	if r.colourOf(across.pixel, down.pixel) == colourBlue {
+		redLevel, blueLevel = blueLevel, redLevel
+	}
+
+	red = r.toByte(redLevel, coverage, t.gains[colourRed])
+	green = r.toByte(greenLevel, coverage, t.gains[colourGreen])
+	blue = r.toByte(blueLevel, coverage, t.gains[colourBlue])
 	return red, green, blue
 }
 
-// taps holds the four pixels around a position on one axis.
-type taps struct {
-	// These are the weights of the inner two pixels, out of 256. A pixel outside the frame has none.
-	first  int64
-	second int64
-	at     [4]int32
+func (r *Raw) currentTuning() *tuning {
+	return &typed.View[tuning](r.tuning)[0]
 }
 
-// set fills in zeroed taps for a position in 1/256 of a pixel, on a side of size pixels.
-func (t *taps) set(position, size int32) {
-	pixel := position >> 8
-	fraction := int64(position & 255)
+// nearestInside returns the nearest position between the first and the last of size pixels.
+func nearestInside(position, size int32) int32 {
+	return min(max(position, 0), (size-1)*onePixel)
+}
 
-	if pixel >= 1 && pixel+2 < size {
-		t.first = 256 - fraction
-		t.second = fraction
-		t.at = [4]int32{pixel - 1, pixel, pixel + 1, pixel + 2}
-		return
-	}
+// coverageOf returns how much of a pixel at a position lies within the frame, out of 256.
+func coverageOf(position, size int32) int32 {
+	beyond := position - nearestInside(position, size)
+	return max(onePixel-max(beyond, -beyond), 0)
+}
 
-	if pixel >= 0 && pixel < size {
-		t.first = 256 - fraction
-	}
-	if pixel+1 >= 0 && pixel+1 < size {
-		t.second = fraction
-	}
-	for i := range t.at {
-		t.at[i] = mirror(pixel-1+int32(i), size)
-	}
+// taps locates a window on one axis.
+type taps struct {
+	pixel    int32 // the window's second pixel
+	step     int32 // from each pixel to the next: 1 or -1
+	fraction int32 // how far the position lies from the second pixel towards the third, out of 256
+}
+
+func tapsOf(position, size int32) taps {
+	position = nearestInside(position, size)
+	return taps{pixel: position >> 8, step: 1, fraction: position & (onePixel - 1)}
+}
+
+// reversed returns the same four pixels in the opposite order.
+func (t taps) reversed() taps {
+	return taps{pixel: t.pixel + t.step, step: -t.step, fraction: onePixel - t.fraction}
+}
+
+// at returns where the window's pixel i is read, on a side of size pixels.
+func (t taps) at(i int, size int32) int32 {
+	return mirror(t.pixel+int32(i-1)*t.step, size)
 }
 
 // mirror reflects a coordinate into the frame. The reflected pixel has the same colour in the
@@ -72,6 +94,20 @@ func mirror(v, size int32) int32 {
 		v = -v
 	}
 	return min(max(v, 0), size-1)
+}
+
+func (r *Raw) readWindow(w *window, shift int32, across, down taps) {
+	var columns [4]int32
+	for i := range columns {
+		columns[i] = across.at(i, r.width)
+	}
+
+	for j := range w {
+		row := r.row(down.at(j, r.height))
+		for i, x := range &columns {
+			w[j][i] = r.levelOf(r.word(row, x), shift)
+		}
+	}
 }
 
 func (r *Raw) row(y int32) []byte {
@@ -91,9 +127,13 @@ func (r *Raw) word(row []byte, x int32) int32 {
 	return int32(row[2*x]) | int32(row[2*x+1])<<8
 }
 
-func (r *Raw) sample(row []byte, x, shift int32) int64 {
-	// Masking the shift spares the compiler's check for shifts that are negative or too large.
-	return int64(r.word(row, x) >> (shift & 15) & r.mask)
+// levelOf takes the sample out of a stored value, and converts it to a level.
+func (r *Raw) levelOf(word, shift int32) int32 {
+	// Masking the shifts spares the compiler's check for shifts that are negative or too large.
+	sample := (word >> (shift & 15)) & r.mask
+	stretch := r.stretch & 15
+	inRange := min(max(sample-r.lowestSample, 0), 0xFFFF>>stretch)
+	return (inRange << stretch) >> 1
 }
 
 // colourOf returns the colour of a pixel in the mosaic.
@@ -101,50 +141,46 @@ func (r *Raw) colourOf(x, y int32) int32 {
 	return r.mosaic >> ((y&1)*4 + (x&1)*2) & 3
 }
 
-// lightOf converts a sample's height above black, with 8 fractional bits, to linear light.
-func (r *Raw) lightOf(level int64) uint32 {
-	light := (max(level, 0)*int64(r.scale) + 1<<23) >> 24
-	return uint32(min(light, maxLight))
-}
-
-// greySum blends the inner four pixels. The result has 18 fractional bits.
-func (r *Raw) greySum(shift int32, across, down *taps) int64 {
-	blendRow := func(row []byte) int64 {
-		return r.sample(row, across.at[1], shift)*across.first + r.sample(row, across.at[2], shift)*across.second
-	}
-	upper := blendRow(r.row(down.at[1]))
-	lower := blendRow(r.row(down.at[2]))
-	return 4 * (upper*down.first + lower*down.second)
-}
-
-// bayerSums demosaics the inner four pixels bilinearly and blends them, in one step. The sums are
-// indexed by colour, and have 18 fractional bits.
+// demosaic returns the levels at a position, which is measured from the pixel [1][1]. That pixel
+// must not be green. Its colour is the first, and the second is that of the pixel [2][2].
 //
-// A sample counts in full for its own pixel, and in part for its neighbours: red and blue by half
-// along each axis, and green by a quarter along one axis. So along each axis a sample has an "own"
-// weight, that of its pixel, and a "near" weight, the sum of its two neighbours' weights.
-func (r *Raw) bayerSums(shift, x, y int32, across, down *taps) (sums [4]int64) {
-	ownY := [4]int64{0, down.first, down.second, 0}
-	nearY := [2]int64{down.first, down.second}
+// The result is a bilinear demosaic of the inner four pixels, which are then blended. For red and
+// blue, the two steps come to a single blend between four samples that are two pixels apart.
+func (w *window) demosaic(x, y int32) (first, green, second int32) {
+	first = blendSquare(w[1][1], w[1][3], w[3][1], w[3][3], x, y)
+	second = blendSquare(w[0][0], w[0][2], w[2][0], w[2][2], onePixel+x, onePixel+y)
 
-	for j, rowIndex := range &down.at {
-		// add takes the row's two samples of one colour, which are already weighted along x.
-		add := func(i int32, own, near int64) {
-			colour := r.colourOf(x-1+i, y-1+int32(j))
-			if colour == colourGreen {
-				sums[colourGreen] += (4*own+near)*ownY[j] + own*nearY[j&1]
-			} else {
-				sums[colour] += (2*own + near) * (2*ownY[j] + nearY[j&1])
-			}
-		}
+	inner := average(w[1][2], w[2][1])
+	topLeft := average(inner, average(w[0][1], w[1][0]))
+	bottomRight := average(inner, average(w[2][3], w[3][2]))
+	green = blendSquare(topLeft, w[1][2], w[2][1], bottomRight, 2*x, 2*y)
+	return first, green, second
+}
 
-		row := r.row(rowIndex)
-		s0 := r.sample(row, across.at[0], shift)
-		s1 := r.sample(row, across.at[1], shift)
-		s2 := r.sample(row, across.at[2], shift)
-		s3 := r.sample(row, across.at[3], shift)
-		add(0, s2*across.second, (s0+s2)*across.first)
-		add(1, s1*across.first, (s1+s3)*across.second)
-	}
-	return sums
+func average(a, b int32) int32 {
+	return (a + b + 1) >> 1
+}
+
+// blend interpolates between two levels. The weight of b is given out of 512.
+func blend(a, b, weight int32) int32 {
+	return a + ((b-a)*weight+256)>>9
+}
+
+func blendSquare(topLeft, topRight, bottomLeft, bottomRight, rightWeight, bottomWeight int32) int32 {
+	top := blend(topLeft, topRight, rightWeight)
+	bottom := blend(bottomLeft, bottomRight, rightWeight)
+	return blend(top, bottom, bottomWeight)
+}
+
+// lightOf converts a level's height above black to linear light.
+func (r *Raw) lightOf(height int32) uint32 {
+	height = min(max(height, 0), r.span)
+	return uint32(height*r.scale+unitScale/2) / unitScale
+}
+
+// toByte applies the levels, a gain and the tone curve. The coverage is given out of 65536.
+func (r *Raw) toByte(level, coverage, gain int32) byte {
+	light := r.lightOf(((level - r.black) * coverage) >> 16)
+	balanced := (light*uint32(gain) + unitGain/2) / unitGain
+	return r.curve.Bytes()[min(balanced, maxLight)]
 }

@@ -26,12 +26,13 @@ DEVICE void sample_raw(const Frame &f, const Point (&points)[4], u32 (&colours)[
   Point queue[4] = {points[0], points[1], points[2], points[3]};
 #pragma unroll 1
   for (int round = 0; round < 4; round++) {
-    u32 colour = packed_colour(f, blend_raw(f, queue[0]));
+    int rgb[3];
+    develop_at(f.raw, queue[0].x, queue[0].y, rgb);
     for (int i = 0; i < 3; i++) {
       queue[i] = queue[i + 1];
       colours[i] = colours[i + 1];
     }
-    colours[3] = colour;
+    colours[3] = rgb[0] | rgb[1] << 8 | rgb[2] << 16;
   }
 }
 
