@@ -24,6 +24,9 @@ type bands struct {
 	upload   sideStream
 	download sideStream
 	output   *Buffer
+	// step is the index of the kernel's step. If there is a step before it, measurement holds its work.
+	step        int
+	measurement *measurement
 
 	// A frame uses one of these three divisions. It has more bands if the output is downloaded, and
 	// a single band if a readback needs the whole input.
@@ -81,11 +84,11 @@ func (b *Builder) LaunchRows(ptx, entry string, columns int, inputRows []int, bl
 // bandedKernel returns the program's first kernel if it is worth running in bands, or else nil.
 func (p *Program) bandedKernel() *launch {
 	in := p.firstInput()
-	if p.isRig || len(p.steps) == 0 || pixfmt.IsRaw(in.image.Layout.Format) || !in.canFetch() {
+	if p.isRig || len(p.steps) <= p.firstImageStep() || !in.canFetch() {
 		return nil
 	}
 
-	firstStep := p.steps[0]
+	firstStep := p.steps[p.firstImageStep()]
 	if len(firstStep.launches) == 0 || firstStep.hasCondition() {
 		return nil
 	}
@@ -112,7 +115,7 @@ func (p *Program) prepareBands() error {
 		return nil
 	}
 
-	b := &bands{output: kernel.byRows.output.Buffers[0]}
+	b := &bands{output: kernel.byRows.output.Buffers[0], step: p.firstImageStep()}
 	var err error
 	b.upload, err = p.newSideStream()
 	if err != nil {
@@ -123,9 +126,18 @@ func (p *Program) prepareBands() error {
 		return err
 	}
 
-	needed := p.neededFootprint(p.firstInput())
+	if b.step > 0 {
+		b.measurement, err = p.takeMeasurement()
+		if err != nil {
+			return err
+		}
+	}
+
+	in := p.firstInput()
+	needed := p.neededFootprint(in)
+	in.stagesReadWholeFrame = needed.isWholeFrame()
 	size := kernel.byRows.outputBytes()
-	b.withoutDownload, err = p.newBands(*kernel, needed, bandEndsWithoutDownload(size))
+	b.withoutDownload, err = p.newBands(*kernel, needed, bandEndsWithoutDownload(in.image.Layout.Format, size))
 	if err != nil {
 		return err
 	}
@@ -137,10 +149,10 @@ func (p *Program) prepareBands() error {
 	if err != nil {
 		return err
 	}
-	b.wholeFrame[0].upload = p.firstInput().wholeUpload
+	b.wholeFrame[0].upload = in.wholeUpload
 
 	p.replay.bands = b
-	p.steps[0].launches = p.steps[0].launches[1:]
+	p.steps[b.step].launches = p.steps[b.step].launches[1:]
 	return nil
 }
 
@@ -155,9 +167,15 @@ func (p *Program) newSideStream() (sideStream, error) {
 }
 
 // bandEndsWithoutDownload returns where each band ends, as a fraction of the image's height.
-// A large image gets a short last band, so that little work is left when the upload ends.
-func bandEndsWithoutDownload(outputBytes int) []float64 {
-	if outputBytes >= 24*bandBytes {
+// A large image gets a short last band, so that little work is left when the upload ends. A band's
+// kernel should end before the next band has arrived. A raw frame takes more work for each byte, so
+// its bands must shrink more slowly.
+func bandEndsWithoutDownload(format pixfmt.Format, outputBytes int) []float64 {
+	isLarge := outputBytes >= 24*bandBytes
+	switch {
+	case isLarge && pixfmt.IsRaw(format):
+		return []float64{0.55, 0.82, 0.94, 1}
+	case isLarge:
 		return []float64{0.88, 1}
 	}
 	return []float64{1}

@@ -2,6 +2,7 @@ package program
 
 import (
 	"cmp"
+	"sync/atomic"
 
 	"github.com/zerocam/zerocam/internal/sys/cuda"
 )
@@ -31,6 +32,13 @@ func (p *Program) queueBands(slot int, all []band, target []byte) error {
 		return stageError(uploadName, err)
 	}
 
+	// A fault is blamed on the kernel's step, which does far more than a measurement.
+	step := p.replay.bands.step
+	atomic.StoreUint32(p.replay.currentStep, uint32(step))
+	if err := p.queueMeasurement(slot); err != nil {
+		return stageError(p.steps[0].name, err)
+	}
+
 	for i := range all {
 		// The next upload is queued first, so that the bus does not idle during the other calls.
 		if i+1 < len(all) {
@@ -39,7 +47,7 @@ func (p *Program) queueBands(slot int, all []band, target []byte) error {
 			}
 		}
 		if err := p.queueBandKernel(&all[i], uploadStream); err != nil {
-			return stageError(p.steps[0].name, err)
+			return stageError(p.steps[step].name, err)
 		}
 		if target == nil {
 			continue

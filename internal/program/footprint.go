@@ -36,7 +36,7 @@ func (in *input) newFootprint() footprint {
 // the given number of its first channels. The rest of the frame then need not be uploaded.
 func (b *Builder) Reads(image Image, rows []bool, channels int) {
 	in := b.program.inputOf(image)
-	if !b.OnGPU() || in == nil || pixfmt.IsRaw(image.Layout.Format) {
+	if !b.OnGPU() || in == nil {
 		return
 	}
 
@@ -70,13 +70,25 @@ func (in *input) topRows(rows int) footprint {
 }
 
 func (f footprint) addRow(layout pixfmt.Layout, y, channels int) {
+	if pixfmt.IsRaw(layout.Format) {
+		// A sample takes more than one byte in most of these formats, so the channels do not cover it.
+		plane := layout.Planes[0]
+		firstByte := plane.Offset + y*plane.Stride
+		f.addBytes(0, firstByte, firstByte+plane.Stride-1)
+		return
+	}
+
 	all := pixfmt.Channels(layout)
 	for _, c := range all[:channels] {
-		firstLine := c.Index(0, y) / lineSize
-		lastLine := c.Index(layout.Width-1, y) / lineSize
-		for line := firstLine; line <= lastLine; line++ {
-			f[c.Buffer][line] = true
-		}
+		f.addBytes(c.Buffer, c.Index(0, y), c.Index(layout.Width-1, y))
+	}
+}
+
+// addBytes adds the lines of a buffer's bytes from first to last, as far as the buffer reaches.
+func (f footprint) addBytes(buffer, first, last int) {
+	lines := f[buffer]
+	for line := first / lineSize; line <= min(last/lineSize, len(lines)-1); line++ {
+		lines[line] = true
 	}
 }
 

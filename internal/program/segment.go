@@ -68,6 +68,12 @@ func (p *Program) splitIntoSegments(v *variant) error {
 	}
 
 	for i, s := range p.steps {
+		if p.replay.bands != nil && i < p.replay.bands.step {
+			// The bands run this step during the upload, so it takes no time of its own.
+			marks[i+1] = marks[i]
+			continue
+		}
+
 		tasks, err := p.prepareTasks(v, i, s)
 		if err != nil {
 			return err

@@ -7,6 +7,8 @@ type step struct {
 	name string
 	// custom is set if the step runs a user's kernels.
 	custom bool
+	// measuresOnly is set by [Builder.MeasuresOnly].
+	measuresOnly bool
 
 	// A step has launches on the CUDA backend, and runs on the CPU backend.
 	launches []launch

@@ -24,6 +24,12 @@ func noise(layout pixfmt.Layout, seed byte) [][]byte {
 	return frame
 }
 
+func formatNamed(t *testing.T, name string) pixfmt.Format {
+	format, err := pixfmt.Parse(name)
+	testenv.Must(t, err)
+	return format
+}
+
 // geometries read all rows, few rows, some in the middle, and all in another order.
 func geometries(width, height int) []kernels.RemapOptions {
 	w, h := float64(width), float64(height)
@@ -39,7 +45,7 @@ func geometries(width, height int) []kernels.RemapOptions {
 func TestPartsAndBandsOfAFrameGiveTheWholeResult(t *testing.T) {
 	gpu.Both(t, func(t *testing.T) {
 		t.Cleanup(program.SetBandBytes(4 << 10))
-		for _, format := range []pixfmt.Format{pixfmt.YUYV, pixfmt.NV12, pixfmt.NV12M, pixfmt.RGB24} {
+		for _, format := range []pixfmt.Format{pixfmt.YUYV, pixfmt.NV12, pixfmt.NV12M, pixfmt.RGB24, formatNamed(t, "SRGGB10")} {
 			layout, err := pixfmt.NewLayout(format, 322, 150)
 			testenv.Must(t, err)
 			for i, geometry := range geometries(layout.Width, layout.Height) {
@@ -102,7 +108,7 @@ func padded(t *testing.T, format pixfmt.Format) pixfmt.Layout {
 func TestPartsOfPaddedFramesGiveTheWholeResult(t *testing.T) {
 	gpu.Both(t, func(t *testing.T) {
 		t.Cleanup(program.SetBandBytes(4 << 10))
-		for _, format := range slices.DeleteFunc(pixfmt.All(), pixfmt.IsRaw) {
+		for _, format := range pixfmt.All() {
 			layout := padded(t, format)
 			for _, geometry := range []kernels.RemapOptions{{Width: 46}, {Width: 323, Height: 149}, {Rotate: 180}} {
 				remap, err := kernels.Remap(geometry)
@@ -155,6 +161,31 @@ func TestEvenlySpacedRowsAreSentAlone(t *testing.T) {
 				if sent != (y%3 == 1) {
 					t.Errorf("frame %d, row %d: sent is %v", seed, y, sent)
 				}
+			}
+		}
+	})
+}
+
+// The frames differ in colour, so gains that come from another slot or from the last upload show.
+func TestAFrameInBandsIsMeasuredBeforeItIsDeveloped(t *testing.T) {
+	gpu.Both(t, func(t *testing.T) {
+		t.Cleanup(program.SetBandBytes(4 << 10))
+		layout, err := pixfmt.NewLayout(formatNamed(t, "SRGGB8"), 322, 150)
+		testenv.Must(t, err)
+		layout.Sensor.AutoBalance = true
+		remap, err := kernels.Remap(kernels.RemapOptions{})
+		testenv.Must(t, err)
+		twin := rig.New(t, dmabuf.CPU, layout, remap)
+		r := rig.New(t, dmabuf.Mapped, layout, remap)
+
+		for seed := range byte(3) {
+			frame := noise(layout, seed)
+			for i := 0; i < len(frame[0]); i += 2 {
+				frame[0][i] >>= seed + 1
+			}
+			r.Detect(frame...)
+			if !bytes.Equal(r.Read(r.Program().Output()), twin.Picture(frame...)) {
+				t.Errorf("frame %d differs", seed)
 			}
 		}
 	})

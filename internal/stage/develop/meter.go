@@ -134,6 +134,7 @@ func (m *Meter) build(b *program.Builder) error {
 	b.Tune(m.camera, p.raw.tuning)
 
 	if b.OnGPU() {
+		b.MeasuresOnly()
 		b.Launch(ptx, "meter_measure", [2]int{int(p.columns), int(p.rows)}, [2]int{32, 4}, *p)
 		b.Launch(ptx, "meter_adapt", [2]int{1, 1}, [2]int{1, 1}, *p)
 		return nil

@@ -31,7 +31,7 @@ func NewGrid(
 ) (Grid, *RowUsage) {
 	frame := origin.Image.Layout
 	g := Grid{Width: int32(size.X), Height: int32(size.Y)}
-	usage := newRowUsage(frame.Height, size.Y)
+	usage := newRowUsage(frame, size.Y)
 	across := newSpan(part.Min.X, part.Max.X, size.X)
 	down := newSpan(part.Min.Y, part.Max.Y, size.Y)
 
@@ -73,7 +73,7 @@ func (f *Frame) LumaAxes(b *program.Builder, width, height int) (columns, rows *
 	xs := newSpan(0, int(f.width), width).coordinates(int(f.width), false)
 	ys := newSpan(0, int(f.height), height).coordinates(int(f.height), false)
 
-	usage := newRowUsage(int(f.height), height)
+	usage := newRowUsage(b.Input().Layout, height)
 	usage.addAxis(ys)
 	b.Reads(b.Input(), usage.used, f.lumaChannels())
 
