@@ -11,6 +11,7 @@ import (
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
 	"github.com/zerocam/zerocam/kernels"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // These tests are about the frames for which the detector gives no answer, or only a part of one.
@@ -216,9 +217,12 @@ func TestBlurCostsNoAllocation(t *testing.T) {
 		s.next()
 		s.next()
 
+		var found []vision.Detection
 		allocations := testing.AllocsPerRun(6, func() {
 			s.detector.skips = !s.detector.skips
 			testenv.Must(t, s.rig.Program().Run(0, nil, nil))
+			found = s.rig.Program().AppendDetections(found[:0])
+			testenv.Must(t, s.rig.Program().Finish(0))
 		})
 		if allocations != 0 {
 			t.Errorf("a frame costs %v allocations", allocations)

@@ -17,12 +17,14 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/zerocam/zerocam/capture"
+	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/sink/view"
 	"github.com/zerocam/zerocam/internal/sys/cuda"
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
 	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
+	"github.com/zerocam/zerocam/vision"
 )
 
 // secretCamera is black, except for a white square in its top left corner. It ends after that many frames, or
@@ -113,6 +115,42 @@ func TestOnlyAViewThatAsksByNameShowsHiddenPixels(t *testing.T) {
 					t.Errorf("%+v got %d images, of which %d show the secret", c.view, images, secrets)
 				}
 			}
+		}
+	})
+}
+
+func TestBlurSeesTheFramesThatADetectorExaminesEvenIfNoSinkDoes(t *testing.T) {
+	everyOther := program.NewStage(program.Spec{
+		Name:  "detector",
+		Kinds: []string{vision.ObjectKind},
+		Build: func(b *program.Builder) error {
+			frames := 0
+			b.When(func() bool {
+				frames++
+				return frames%2 == 1
+			})
+			b.Report(func(found []vision.Detection) []vision.Detection { return found })
+			return nil
+		},
+	})
+	blur, err := kernels.Blur(kernels.BlurOptions{})
+	testenv.Must(t, err)
+
+	// Nothing is found and nothing changes, so the skipped frames need not be hidden.
+	gpu.Each(t, func(t *testing.T, onGPU bool) {
+		var shown atomic.Int32
+		skippedOnly := pictures("images", func(r *pipeline.Result) error {
+			if r.Image.Pix[0] == 255 {
+				shown.Add(1)
+			}
+			return nil
+		})
+		skippedOnly.Pixels = func(_ string, frame uint64) bool { return frame%2 == 1 }
+
+		camera := secretCamera("door", 4, everyOther, blur)
+		run(t, pipeline.Config{Backend: backendOf(onGPU), Cameras: []pipeline.Camera{camera}}, skippedOnly)
+		if shown.Load() != 2 {
+			t.Errorf("%d of the 2 skipped frames are shown", shown.Load())
 		}
 	})
 }

@@ -8,6 +8,7 @@ func (p *Program) buildForCPU(options Options) error {
 		return err
 	}
 
+	p.deferLastStep()
 	p.outputMemory = p.output.Buffers[0].host
 	return nil
 }
@@ -38,6 +39,10 @@ func (p *Program) runOnCPU(slot int, readback *Readback, pixels *Pixels) error {
 		if err := p.runTimed(s); err != nil {
 			return err
 		}
+	}
+
+	if err := p.runDeferredEarly(readback); err != nil {
+		return err
 	}
 
 	readback.copyTensors(pixels)

@@ -28,6 +28,17 @@ func (b *Builder) UseDetections(use func(cuda.Stream, []vision.Detection) error)
 	})
 }
 
+// ObserveDetections is like UseDetections, for a function that queues no work. The host does not wait for it.
+// It calls the function once for each frame, as soon as it has the earlier stages' detections anyway. That is
+// before any function that the stage has given to UseDetections. There must be an earlier stage.
+func (b *Builder) ObserveDetections(observe func([]vision.Detection)) {
+	p := b.program
+	if p.observers == nil {
+		p.observers = map[*step]func([]vision.Detection){}
+	}
+	p.observers[p.lastStep()] = observe
+}
+
 // awaitDetections waits for the steps before end, and returns what they found in this frame.
 func (p *Program) awaitDetections(end int) ([]vision.Detection, error) {
 	if p.gpu != nil {
@@ -44,20 +55,25 @@ func (p *Program) awaitDetections(end int) ([]vision.Detection, error) {
 func (p *Program) collectDetections(end int) {
 	for ; p.collectedSteps < end; p.collectedSteps++ {
 		s := p.steps[p.collectedSteps]
-		if s.skipped {
-			continue
+		if !s.skipped {
+			p.collectStep(s)
 		}
+		if observe := p.observers[s]; observe != nil {
+			observe(p.detections)
+		}
+	}
+}
 
-		if s.annotate != nil {
-			s.overflowed = s.annotate(p.detections)
-		}
-		first := len(p.detections)
-		for _, report := range s.reports {
-			p.detections = report(p.detections)
-		}
-		for i := first; i < len(p.detections); i++ {
-			p.detections[i].Stage = s.name
-		}
+func (p *Program) collectStep(s *step) {
+	if s.annotate != nil {
+		s.overflowed = s.annotate(p.detections)
+	}
+	first := len(p.detections)
+	for _, report := range s.reports {
+		p.detections = report(p.detections)
+	}
+	for i := first; i < len(p.detections); i++ {
+		p.detections[i].Stage = s.name
 	}
 }
 

@@ -68,6 +68,9 @@ func (p *Program) queueFrame(slot int, readback *Readback, pixels *Pixels) error
 		}
 	}
 
+	if err := p.queueDeferredEarly(slot, readback); err != nil {
+		return err
+	}
 	if err := p.queueDownload(slot, readback, pixels); err != nil {
 		return err
 	}

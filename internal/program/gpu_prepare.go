@@ -58,6 +58,7 @@ func (p *Program) buildForGPU(options Options) error {
 		return err
 	}
 
+	p.deferLastStep()
 	p.replay = new(replay)
 	if err := p.prepareInput(); err != nil {
 		return err
@@ -68,7 +69,10 @@ func (p *Program) buildForGPU(options Options) error {
 	if err := p.prepareProgress(); err != nil {
 		return err
 	}
-	return p.prepareVariants()
+	if err := p.prepareVariants(); err != nil {
+		return err
+	}
+	return p.prepareDeferred()
 }
 
 func (p *Program) openGPU(options Options) error {

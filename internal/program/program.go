@@ -46,8 +46,8 @@ type Options struct {
 
 // Program holds the built stages of one camera or rig. One goroutine at a time may use it.
 //
-// For each frame, call Run first. AppendDetections, Timings and Read then refer to that frame,
-// until the next Run.
+// For each frame, call Run first. AppendDetections, Timings, Read and Finish then refer to that
+// frame, until the next Run. AppendDetections must be called, because stages remember what they observe.
 type Program struct {
 	log             *zap.Logger
 	requireZeroCopy bool
@@ -64,10 +64,13 @@ type Program struct {
 	inputs     []*input
 	output     Image
 	steps      []*step
+	deferred   deferredWork
 	classRules []ClassRule
 	tensors    []Tensor
 	painters   []Stage
 	releases   []func() error
+	// observers holds the functions of [Builder.ObserveDetections], by the step before theirs.
+	observers map[*step]func([]vision.Detection)
 
 	// These describe the last frame. detections holds those of the first collectedSteps steps.
 	frame          Frame
@@ -223,6 +226,7 @@ func (p *Program) Run(slot int, readback *Readback, pixels *Pixels) error {
 	p.detections = p.detections[:0]
 	p.collectedSteps = 0
 	p.reportErr = nil
+	p.deferred.isDone = false
 
 	if p.gpu == nil {
 		return p.runOnCPU(slot, readback, pixels)

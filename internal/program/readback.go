@@ -18,8 +18,11 @@ type Readback struct {
 	// Tensors lists what follows the image.
 	Tensors []AttachedTensor
 
-	// ofInput is set if the view is made from the camera's own image.
+	// ofInput is set if making the view reads the camera's own image.
 	ofInput bool
+	// needsDeferred is set if the view is made from the image that the deferred work leaves.
+	needsDeferred bool
+
 	step    *step
 	buffers []*Buffer
 	// variants has the tasks for each variant of the program, on the CUDA backend.
@@ -33,25 +36,37 @@ func (p *Program) NewReadback(from Image, stages ...Stage) (*Readback, error) {
 		return nil, err
 	}
 
+	needsDeferred := p.deferred.step != nil && from.Buffers[0] == p.output.Buffers[0]
 	r := &Readback{
-		Layout:  image.Layout,
-		Sizes:   pixfmt.BufferSizes(image.Layout),
-		ofInput: p.inputOf(from) == p.firstInput(),
-		step:    s,
-		buffers: image.Buffers,
+		Layout:        image.Layout,
+		Sizes:         pixfmt.BufferSizes(image.Layout),
+		ofInput:       p.inputOf(from) == p.firstInput() || (needsDeferred && p.deferred.readsInput),
+		needsDeferred: needsDeferred,
+		step:          s,
+		buffers:       image.Buffers,
 	}
 	if p.gpu == nil {
 		return r, nil
 	}
 
+	r.variants, err = p.prepareVariantTasks(len(p.steps), s)
+	if err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// prepareVariantTasks packs the launches of a step that is outside the segments, for each variant.
+func (p *Program) prepareVariantTasks(index int, s *step) ([][]task, error) {
+	var variants [][]task
 	for _, v := range p.replay.variants {
-		tasks, err := p.prepareTasks(v, len(p.steps), s)
+		tasks, err := p.prepareTasks(v, index, s)
 		if err != nil {
 			return nil, err
 		}
-		r.variants = append(r.variants, tasks)
+		variants = append(variants, tasks)
 	}
-	return r, nil
+	return variants, nil
 }
 
 // Size returns how many bytes the image and its tensors take.
@@ -79,21 +94,14 @@ func (p *Program) Read(slot int, r *Readback, pixels *Pixels) error {
 }
 
 func (p *Program) readOnGPU(slot int, r *Readback, pixels *Pixels) error {
-	atomic.StoreUint32(p.replay.currentStep, uint32(len(p.steps)))
-	p.selectSlot(slot)
-
-	queueErr := p.completeUpload(slot, r)
-	if queueErr == nil {
-		queueErr = p.queueReadback(slot, r, pixels)
-	}
-
-	// Wait even after a failure, because work that was queued before it may still read the slot.
-	waitErr := stageError(downloadName, p.wait())
-	err := cmp.Or(queueErr, waitErr)
-	if cuda.IsFatal(err) {
-		// A readback runs no user's kernel, so another camera caused the fault.
-		return contextLost(err)
-	}
+	err := p.runLate(slot, r.ofInput, func() error {
+		if p.isDeferredFor(r) {
+			if err := p.queueDeferred(slot); err != nil {
+				return err
+			}
+		}
+		return p.queueReadback(slot, r, pixels)
+	})
 	if err != nil {
 		return err
 	}
@@ -102,10 +110,33 @@ func (p *Program) readOnGPU(slot int, r *Readback, pixels *Pixels) error {
 	return nil
 }
 
-// completeUpload uploads the whole frame if a readback needs more of it than the stages did.
-func (p *Program) completeUpload(slot int, r *Readback) error {
+// runLate queues more work for the frame that was run last, and waits for it.
+func (p *Program) runLate(slot int, readsInput bool, queue func() error) error {
+	atomic.StoreUint32(p.replay.currentStep, uint32(len(p.steps)))
+	p.selectSlot(slot)
+
+	var queueErr error
+	if readsInput {
+		queueErr = p.completeUpload(slot)
+	}
+	if queueErr == nil {
+		queueErr = queue()
+	}
+
+	// Wait even after a failure, because work that was queued before it may still read the slot.
+	waitErr := stageError(downloadName, p.wait())
+	err := cmp.Or(queueErr, waitErr)
+	if cuda.IsFatal(err) {
+		// Late work runs no user's kernel, so another camera caused the fault.
+		return contextLost(err)
+	}
+	return err
+}
+
+// completeUpload uploads the whole frame, unless that has been done.
+func (p *Program) completeUpload(slot int) error {
 	in := p.firstInput()
-	if !r.ofInput || p.replay.wholeFrameUploaded || in.stagesReadWholeFrame {
+	if p.replay.wholeFrameUploaded || in.stagesReadWholeFrame {
 		return nil
 	}
 
@@ -135,6 +166,12 @@ func (p *Program) queueReadback(slot int, r *Readback, pixels *Pixels) error {
 }
 
 func (p *Program) readOnCPU(r *Readback, pixels *Pixels) error {
+	if p.isDeferredFor(r) {
+		if err := p.runDeferred(); err != nil {
+			return err
+		}
+	}
+
 	r.copyTensors(pixels)
 	if len(r.step.runs) > 0 {
 		r.buffers[0].host = pixels.Bytes

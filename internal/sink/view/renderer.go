@@ -91,10 +91,10 @@ func (r *Renderer) RunProgram(frame *camera.Frame) error {
 
 // HasUnfilled reports whether FillRest has anything to do, and so still needs the frame.
 func (r *Renderer) HasUnfilled() bool {
-	return r.nextUnfilled() != nil
+	return r.nextUnfilled() != nil || r.program.HasDueWork()
 }
 
-// FillRest fills the requested images that RunProgram has not.
+// FillRest fills the requested images that RunProgram has not. It then does the work that later frames depend on.
 func (r *Renderer) FillRest(frame *camera.Frame) error {
 	for image := r.nextUnfilled(); image != nil; image = r.nextUnfilled() {
 		if err := r.fill(image, frame); err != nil {
@@ -102,7 +102,14 @@ func (r *Renderer) FillRest(frame *camera.Frame) error {
 		}
 		image.markFilled()
 	}
-	return nil
+
+	if !r.program.HasDueWork() {
+		return nil
+	}
+	if err := frame.CompleteChroma(); err != nil {
+		return err
+	}
+	return r.program.Finish(frame.Slot)
 }
 
 func (r *Renderer) fill(image *Image, frame *camera.Frame) error {

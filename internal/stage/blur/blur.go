@@ -7,6 +7,8 @@
 //  2. If a detector has skipped the frame, it adds all that has changed since that detector ran (changes.cuh).
 //  3. It copies the image, and fills the mask with a smooth blend of the visible pixels' colours (paint.cuh).
 //
+// If the stage is the last one, the backend takes them only when a sink fetches the image.
+//
 // No hidden pixel contributes to that fill. A blur or a mosaic of the hidden pixels themselves can be undone
 // in part, and leaves a large face recognisable. Start reading at [Build].
 package blur
@@ -118,6 +120,7 @@ func Build(b *program.Builder, settings Settings) error {
 		}
 	}
 	p.recordPaint(b)
+	b.Defer(plan.isDue)
 	return nil
 }
 

@@ -1,6 +1,8 @@
 package blur
 
 import (
+	"slices"
+
 	"github.com/zerocam/zerocam/internal/geometry/intmath"
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/stage/typed"
@@ -26,6 +28,8 @@ type plan struct {
 	// first is the first frame that the stage has run on, once hasBegun is set.
 	first    program.Frame
 	hasBegun bool
+	// isResuming is the result of hasJustResumed for this frame.
+	isResuming bool
 }
 
 func newPlan(b *program.Builder, watchers []*watcher) *plan {
@@ -58,36 +62,55 @@ func (p *plan) rectangles() *program.Buffer {
 	return p.onBackend.From(p.headerBytes)
 }
 
-// record records a wait for the earlier stages, the host's work on their detections, and the upload.
+// record records the host's work on the earlier stages' detections, which is done for each frame. It also records
+// the writing of the plan, which is needed only for a frame that is painted.
 func (p *plan) record(b *program.Builder, settings Settings) {
 	frame := b.Frame()
-	onGPU := b.OnGPU()
-	hostRectangles := p.onHost.From(p.headerBytes)
-
-	b.UseDetections(func(stream cuda.Stream, found []vision.Detection) error {
-		header := typed.View[int32](p.onHost)
-		rectangles := typed.View[rectangle](hostRectangles)[:0]
-
-		hideAll := p.hasJustResumed(frame, settings.Hold)
-		for i, w := range p.watchers {
-			header[1+i] = 0
-			if w.detector.Skipped() {
-				header[1+i] = 1
-			} else {
+	b.ObserveDetections(func(found []vision.Detection) {
+		p.isResuming = p.hasJustResumed(frame, settings.Hold)
+		for _, w := range p.watchers {
+			if !w.detector.Skipped() {
 				w.update(found, frame.Seconds)
 			}
-			hideAll = hideAll || !w.knowsAll
-			rectangles = w.memory.appendRectangles(rectangles, settings.Margin, p.wholeImage)
 		}
-		if hideAll {
-			rectangles = append(rectangles[:0], p.wholeImage)
-		}
-		header[0] = int32(len(rectangles))
+	})
 
+	onGPU := b.OnGPU()
+	hostRectangles := p.onHost.From(p.headerBytes)
+	b.UseDetections(func(stream cuda.Stream, _ []vision.Detection) error {
+		count := p.write(typed.View[int32](p.onHost), typed.View[rectangle](hostRectangles)[:0], settings.Margin)
 		if !onGPU {
 			return nil
 		}
-		return stream.Upload(p.onBackend.Device(), p.onHost.Bytes()[:p.headerBytes+len(rectangles)*rectangleBytes])
+		return stream.Upload(p.onBackend.Device(), p.onHost.Bytes()[:p.headerBytes+count*rectangleBytes])
+	})
+}
+
+// write fills the header and the memory of the rectangles, and returns the number of those.
+func (p *plan) write(header []int32, rectangles []rectangle, margin float64) int {
+	hideAll := p.isResuming
+	for i, w := range p.watchers {
+		header[1+i] = 0
+		if w.detector.Skipped() {
+			header[1+i] = 1
+		} else {
+			w.knowsExamined = true
+		}
+		hideAll = hideAll || !w.knowsAll || !w.knowsExamined
+		rectangles = w.memory.appendRectangles(rectangles, margin, p.wholeImage)
+	}
+	if hideAll {
+		rectangles = append(rectangles[:0], p.wholeImage)
+	}
+
+	header[0] = int32(len(rectangles))
+	return len(rectangles)
+}
+
+// isDue reports whether the backend must see this frame, because a detector has run on it that may skip the next.
+func (p *plan) isDue() bool {
+	return slices.ContainsFunc(p.watchers, func(w *watcher) bool {
+		return w.detector.MaySkip() && !w.detector.Skipped()
 	})
 }
 

@@ -30,6 +30,9 @@ type watcher struct {
 	// knowsAll is set if the memory has everything that the detector has found. If it is not, the whole image
 	// must be hidden.
 	knowsAll bool
+	// knowsExamined is set if the backend has seen the last frame that the detector ran on. If it has not, it
+	// cannot tell what has changed since, so the whole image must be hidden on a frame that is skipped.
+	knowsExamined bool
 	// lastRun is when the detector last ran, and lastLoss when some of its boxes were last lost.
 	lastRun  float64
 	lastLoss float64
@@ -107,6 +110,7 @@ func (w *watcher) update(found []vision.Detection, now float64) {
 
 	// The lost boxes would have been held too.
 	w.knowsAll = now-w.lastLoss > w.settings.Hold
+	w.knowsExamined = false
 	w.lastRun = now
 }
 

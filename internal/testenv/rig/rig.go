@@ -130,6 +130,12 @@ func (r *Rig) Read(image program.Image) []byte {
 	return pixels.Bytes
 }
 
+// Finish does the work that the last frame has left, as a pipeline does before it releases that frame.
+func (r *Rig) Finish() {
+	r.t.Helper()
+	testenv.Must(r.t, r.program.Finish(r.lastSlot))
+}
+
 // Picture runs one frame, and returns the output image as RGB. The next call overwrites the bytes.
 func (r *Rig) Picture(frame ...[]byte) []byte {
 	r.t.Helper()
