@@ -86,7 +86,11 @@ func calibrationFor(config string) string {
 		width, _ = strconv.Atoi(match[1])
 		height, _ = strconv.Atoi(match[2])
 	}
-	return fmt.Sprintf("{fx: 910, fy: 910, cx: %d, cy: %d, dist: [-0.1, 0.01, 0, 0, 0]}", width/2, height/2)
+	keys := fmt.Sprintf("fx: 910, fy: 910, cx: %d, cy: %d, dist: [-0.1, 0.01, 0, 0, 0]", width/2, height/2)
+	if strings.Contains(config, "surround_view:") {
+		keys += ", project_matrix: [1, 0, 0, 0, 1, 0, 0, 0, 1]"
+	}
+	return "{" + keys + "}"
 }
 
 func (s standIns) provideConfig(name string) {

@@ -92,12 +92,22 @@ func checkSection(t *testing.T, manual, heading string, keys reflect.Type) {
 				checkSection(t, manual, kind.Tag.Get("key"), kind.Type.Elem())
 			}
 		} else if inner.Kind() == reflect.Struct {
-			checkSection(t, manual, strings.TrimSuffix(key, "s"), inner)
+			checkSection(t, manual, innerHeading(manual, heading, key), inner)
 		}
 	}
 	if rows > 0 {
 		t.Errorf("%s has %d rows for keys that do not exist", heading, rows)
 	}
+}
+
+// innerHeading returns the heading of a key's own table. Where two keys have one name, the heading of one
+// begins with that of its outer table, as in "stitch camera".
+func innerHeading(manual, outer, key string) string {
+	heading := strings.TrimSuffix(key, "s")
+	if qualified := outer + " " + heading; strings.Contains(manual, "\n### "+qualified+"\n") {
+		return qualified
+	}
+	return heading
 }
 
 func checkRow(t *testing.T, field reflect.StructField, defaultCell, valuesCell string) {
