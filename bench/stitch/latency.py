@@ -29,7 +29,7 @@ def save_frames(args: argparse.Namespace, size: str, path: Path) -> float:
     command = [args.zerocam, "bench", "--json", "--fps=0", "--frames=1", "--format=YUYV"]
     command += [f"--width={width}", f"--height={height}", f"--backend={args.backend}"]
     command += [f"--save-frames={path}"]
-    return json.loads(subprocess.check_output(command)).get("floor_us", 0)
+    return float(json.loads(subprocess.check_output(command)).get("floor_us", 0))
 
 
 def write_config(args: argparse.Namespace, scene: Scene, frames: Path) -> Path:
@@ -76,7 +76,7 @@ def dequeue_spread(records: list[Json]) -> float:
         waited = latency["total"] - latency["process"]
         dequeued[record["camera"], record["sequence"]] = record["capture_ns"] / 1000 + waited
 
-    spreads = []
+    spreads: list[float] = []
     for record in records:
         keys = [(frame["camera"], frame["sequence"]) for frame in record.get("frames", [])]
         times = [dequeued[key] for key in keys if key in dequeued]

@@ -1,5 +1,6 @@
 """The rigs that the benchmark stitches: their config for zerocam, and their maps for the peers."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,7 +25,7 @@ class Scene:
         return self.projection == "ground"
 
     def focal_length(self) -> float:
-        return self.width / np.radians(190 if self.is_ground() else 110)
+        return self.width / math.radians(190 if self.is_ground() else 110)
 
     def pitch(self) -> float:
         return 30 if self.is_ground() else 0

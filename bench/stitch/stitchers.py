@@ -15,7 +15,7 @@ def with_opencv(frames: np.ndarray, maps: np.ndarray, weight: np.ndarray) -> Cal
     fixed_maps = [cv2.convertMaps(layer, None, cv2.CV_16SC2) for layer in maps]
     first_weight = 1 - weight
 
-    def stitch() -> np.ndarray:
+    def stitch() -> object:
         rgb = cv2.cvtColor(frames, cv2.COLOR_YUV2RGB_YUYV)
         first, second = (cv2.remap(rgb, *layer, cv2.INTER_LINEAR) for layer in fixed_maps)
         return cv2.blendLinear(first, second, first_weight, weight)
