@@ -72,17 +72,15 @@ func Run(ctx context.Context, options Options) error {
 	return s.save(result, paths)
 }
 
-// save writes the files and prints the report. If a file cannot be written, the report still gives the
-// user the numbers, and says which of a pair's files are new.
+// save writes the files and prints the report. If they cannot be written, the report still gives the user
+// the numbers.
 func (s *session) save(r *result, paths []string) error {
 	report := s.report(r)
-	var writeErr error
-	for i, text := range r.files(s.Name) {
-		writeErr = writeOutput(paths[i], []byte(text), s.Overwrite)
-		if writeErr != nil {
-			break
+	writeErr := writeOutputs(paths, r.files(s.Name), s.Overwrite)
+	if writeErr == nil {
+		for _, path := range paths {
+			report += fmt.Sprintf("Wrote %s\n", path)
 		}
-		report += fmt.Sprintf("Wrote %s\n", paths[i])
 	}
 	_, reportErr := io.WriteString(s.Report, report)
 	return errors.Join(writeErr, reportErr)
@@ -109,7 +107,7 @@ func PrintBoard(b *board.Board, path string, overwrite bool, report io.Writer) e
 		return err
 	}
 	pdf, paper := b.PDF()
-	if err := writeOutput(path, pdf, overwrite); err != nil {
+	if err := writeOutputs([]string{path}, []string{string(pdf)}, overwrite); err != nil {
 		return err
 	}
 	_, err := fmt.Fprintf(report, "Wrote %s\nPrint it at 100%% on paper of %s, and glue it to something flat. "+

@@ -136,13 +136,29 @@ func TestNothingIsOverwrittenUnlessAsked(t *testing.T) {
 	}
 
 	// The file may also appear while the views are taken.
-	if writeOutput(existing, []byte("new"), false) == nil {
+	if writeOutputs([]string{existing}, []string{"new"}, false) == nil {
 		t.Error("the file was replaced")
 	}
 	wantContent(t, existing, "mine")
 
-	testenv.Must(t, writeOutput(existing, []byte("new"), true))
+	testenv.Must(t, writeOutputs([]string{existing}, []string{"new"}, true))
 	wantContent(t, existing, "new")
+}
+
+func TestOldFilesStayIfOneOfTheNewCannotBeWritten(t *testing.T) {
+	folder := t.TempDir()
+	paths := []string{filepath.Join(folder, "pair.yaml"), filepath.Join(folder, "absent", "pair-left.yaml")}
+	testenv.Must(t, os.WriteFile(paths[0], []byte("old"), 0o644))
+
+	if err := writeOutputs(paths, []string{"new", "new"}, true); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("got %v", err)
+	}
+	wantContent(t, paths[0], "old")
+	files, err := os.ReadDir(folder)
+	testenv.Must(t, err)
+	if len(files) != 1 {
+		t.Errorf("the folder holds %v", files)
+	}
 }
 
 func TestTheReportIsPrintedIfAFileCannotBeWritten(t *testing.T) {
@@ -164,10 +180,16 @@ func TestTheReportIsPrintedIfAFileCannotBeWritten(t *testing.T) {
 	if err := s.save(&result{pair: pair}, paths); !errors.Is(err, os.ErrExist) {
 		t.Errorf("got %v", err)
 	}
-	if got := report.String(); !strings.Contains(got, "100.00 mm") || !strings.HasSuffix(got, "Wrote "+paths[0]+"\n") {
+	if got := report.String(); !strings.Contains(got, "100.00 mm") || strings.Contains(got, "Wrote") {
 		t.Errorf("the report is:\n%s", got)
 	}
 	wantContent(t, paths[1], "mine")
+	if _, err := os.Stat(paths[0]); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("a part of the pair's files was left: %v", err)
+	}
+
+	s.Overwrite = true
+	testenv.Must(t, s.save(&result{pair: pair}, paths))
 	if got := load(t, paths[0], "2").Spec.Model; got != optics.Equidistant {
 		t.Errorf("the pair's file has the model %s", got)
 	}

@@ -53,27 +53,57 @@ func checkOutput(path string, overwrite bool) error {
 	return nil
 }
 
-// writeOutput writes a whole file or none. An old file stays until the new one is complete.
-func writeOutput(path string, content []byte, overwrite bool) error {
+// writeOutputs writes all of the files or none. Old files stay until all the new ones are complete.
+func writeOutputs(paths, contents []string, overwrite bool) error {
 	if !overwrite {
-		return writeNew(path, content)
+		return writeAllNew(paths, contents)
 	}
-	partial := fmt.Sprintf("%s.%d.partial", path, os.Getpid())
-	if err := writeNew(partial, content); err != nil {
+
+	var partials []string
+	for _, path := range paths {
+		partials = append(partials, fmt.Sprintf("%s.%d.partial", path, os.Getpid()))
+	}
+	if err := writeAllNew(partials, contents); err != nil {
 		return err
 	}
-	if err := os.Rename(partial, path); err != nil {
-		return errors.Join(err, os.Remove(partial))
+
+	for i, partial := range partials {
+		err := os.Rename(partial, paths[i])
+		if err != nil && i > 0 {
+			// The old set is broken by now, so the rest of the new one must not be lost.
+			return fmt.Errorf("%w; only %s was replaced, and the other new files are %s",
+				err, strings.Join(paths[:i], " and "), strings.Join(partials[i:], " and "))
+		}
+		if err != nil {
+			return errors.Join(err, removeAll(partials))
+		}
 	}
 	return nil
 }
 
-func writeNew(path string, content []byte) error {
+func writeAllNew(paths, contents []string) error {
+	for i, path := range paths {
+		if err := writeNew(path, contents[i]); err != nil {
+			return errors.Join(err, removeAll(paths[:i]))
+		}
+	}
+	return nil
+}
+
+func removeAll(paths []string) error {
+	var err error
+	for _, path := range paths {
+		err = errors.Join(err, os.Remove(path))
+	}
+	return err
+}
+
+func writeNew(path, content string) error {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(content)
+	_, err = file.WriteString(content)
 	err = errors.Join(err, file.Sync(), file.Close())
 	if err != nil {
 		return errors.Join(err, os.Remove(path))
