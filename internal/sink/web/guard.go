@@ -39,6 +39,8 @@ type guard struct {
 	// hosts holds the names that clients may use for the server, besides those in the certificate.
 	hosts       []string
 	certificate *tls.Certificate
+	// hostRemedy tells a client with an unknown host what to do.
+	hostRemedy string
 }
 
 func newGuard(options Options) guard {
@@ -51,7 +53,12 @@ func newGuard(options Options) guard {
 		name = normalizeHost(name)
 		hosts = append(hosts, name, name+".local")
 	}
-	return guard{token: options.Token, hosts: hosts, certificate: options.Certificate}
+
+	hostRemedy := "use its IP address"
+	if !options.standalone {
+		hostRemedy += ", or add the name to http.allowed_hosts"
+	}
+	return guard{token: options.Token, hosts: hosts, certificate: options.Certificate, hostRemedy: hostRemedy}
 }
 
 // isKnownHost reports whether a Host header names this server.
@@ -128,8 +135,8 @@ func (g guard) checkRequests(next http.Handler) http.Handler {
 		_, queryErr := url.ParseQuery(r.URL.RawQuery)
 		switch {
 		case !g.isKnownHost(r.Host):
-			writeError(w, http.StatusForbidden, "this server does not go by the name in %.80q; "+
-				"use its IP address, or add the name to http.allowed_hosts", r.Host)
+			writeError(w, http.StatusForbidden, "this server does not go by the name in %.80q; %s",
+				r.Host, g.hostRemedy)
 		case r.Method != http.MethodGet && r.Method != http.MethodHead:
 			w.Header().Set("Allow", "GET, HEAD")
 			writeError(w, http.StatusMethodNotAllowed, "nothing can be changed here; use GET")

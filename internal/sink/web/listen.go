@@ -96,7 +96,13 @@ func warnIfExposed(options Options) {
 			zap.Stringer("listen", options.Address))
 		return
 	}
-	if options.Certificate == nil {
-		options.Log.Warn("the token and the pictures cross the network unencrypted; set cert_file and key_file")
+	if options.Certificate != nil {
+		return
 	}
+
+	remedy := "set cert_file and key_file"
+	if options.standalone {
+		remedy = "listen on loopback and use an SSH tunnel, unless you trust the network"
+	}
+	options.Log.Warn("the token and the pictures cross the network unencrypted; " + remedy)
 }

@@ -59,6 +59,9 @@ type Options struct {
 	// Catalog lists the events of which sinks have saved a picture or a clip. It may be nil.
 	Catalog *catalog.Catalog
 	Log     *zap.Logger
+
+	// standalone is set for the page of [Serve], which has no config. Its messages must not name keys.
+	standalone bool
 }
 
 // Preview limits the size, the JPEG quality and the rate of live pictures.

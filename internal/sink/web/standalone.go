@@ -10,6 +10,7 @@ import (
 // page's URL, and a function that stops the server. Of the options, it uses those from Address to Hosts,
 // MaxViewers and Log.
 func Serve(options Options, handler http.Handler) (url string, stop func() error, err error) {
+	options.standalone = true
 	listener, url, err := listen(options)
 	if err != nil {
 		return "", nil, err
