@@ -22,6 +22,7 @@ add_programs() {
 	go build -trimpath -ldflags '-s -w' -o "$bundle/service-bench" ./bench/service
 	go build -trimpath -ldflags '-s -w' -o "$bundle/layers" ./bench/layers
 	go build -trimpath -ldflags '-s -w' -o "$bundle/mjpeg-bench" ./bench/mjpeg
+	go build -trimpath -ldflags '-s -w' -o "$bundle/network-bench" ./bench/network
 	cp scripts/gpu-check.sh "$bundle/check.sh"
 	cp scripts/test-names.sh "$bundle"
 	cp -R bench/*.py bench/blur bench/mjpeg bench/models bench/peers bench/python bench/kernel "$bundle"
@@ -51,6 +52,14 @@ add_data() {
 		mkdir "$bundle/shared"
 		cp -R --no-preserve=mode "$shared/models" "$shared/photos" "$shared/tags" "$bundle/shared"
 	fi
+}
+
+# add_clips adds the video that the step network needs, because a GPU machine may have no ffmpeg.
+add_clips() {
+	command -v ffmpeg >/dev/null || return 0
+	bench/network/clip.sh "$bundle/data/vtest.avi" >"$bundle/data/street.h264"
+	mkdir "$bundle/clips"
+	ZEROCAM_CLIPS=$bundle/clips GOARCH=$(go env GOHOSTARCH) go test -count 1 -run '^TestNVDEC$' ./internal/camera/network
 }
 
 # add_libapriltag adds this machine's libapriltag, if it has one that suits the bundle's architecture.
@@ -83,6 +92,7 @@ mkdir -p "$bundle" build
 add_programs
 add_tests
 add_data
+add_clips
 add_libapriltag
 add_libturbojpeg
 

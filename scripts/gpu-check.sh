@@ -2,7 +2,7 @@
 # Runs the GPU tests, compute-sanitizer, a profiler and the benchmarks. It is check.sh in the bundle
 # that gpu-bundle.sh makes.
 #
-# Usage: check.sh [bench] [paced] [kernel] [objects] [heads] [stages] [blur] [mjpeg] [service] [clips] [python]
+# Usage: check.sh [bench] [paced] [kernel] [objects] [heads] [stages] [blur] [mjpeg] [network] [service] [clips] [python]
 #                 [doctor] [tests] [memcheck] [racecheck] [profiler] [soak]
 #
 # With no step named, all but soak run. Each step's output goes to a file in the folder $LOGS, or
@@ -15,6 +15,7 @@
 #   heads                 what models/heads.py says, and the shared data
 #   stages                what models/stages.py says, and the shared data
 #   mjpeg                 what mjpeg/compare.py says, and the shared data
+#   network               PyTorch, the shared data, and the tests of internal/camera/network
 #   blur                  what blur/latency.py says, and the shared data
 #   clips                 ffmpeg with libx264
 #   python                PyTorch, CuPy and JAX
@@ -117,6 +118,18 @@ step_mjpeg() {
 	python3 mjpeg/compare.py --zerocam ./zerocam --decoder ./mjpeg-bench ${MJPEG:-}
 }
 
+step_network() {
+	ZEROCAM_CLIPS=$PWD/clips ZEROCAM_REQUIRE=gpu,nvdec internal/camera/network/test -test.v -test.run '^TestNVDEC$/gpu' || return
+	mkdir -p networks
+	PYTHONPATH=models python3 - <<-'END' || return
+		from pathlib import Path
+		from export import export_network
+		export_network("v8n-640", Path("shared/photos/astronaut.png"), Path("networks"))
+	END
+	set -- -clip data/street.h264 -model networks/v8n-640.onnx
+	./network-bench "$@" && ./network-bench "$@" -cameras 128 -wait block -cores 0-3
+}
+
 step_blur() {
 	python3 blur/latency.py --zerocam ./zerocam --shared shared
 }
@@ -168,7 +181,7 @@ for package in $packages; do
 	fi
 done
 
-[ $# -gt 0 ] || set -- bench paced kernel objects heads stages blur mjpeg service clips python doctor tests memcheck racecheck profiler
+[ $# -gt 0 ] || set -- bench paced kernel objects heads stages blur mjpeg network service clips python doctor tests memcheck racecheck profiler
 for step in "$@"; do
 	if ! command -v "step_$step" >/dev/null; then
 		echo "there is no step $step" >&2
