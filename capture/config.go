@@ -91,7 +91,8 @@ type Config struct {
 
 	// Buffers is the size of the ring to ask for, from 2 to 32. The default is 4.
 	Buffers int
-	// Memory is the route to the GPU. The default is [dmabuf.Auto].
+	// Memory is the route to the GPU. The default is [dmabuf.Auto]. With that, the GPU decodes H.264 and HEVC
+	// where it can, and the frames' buffers then have a DevicePointer and no Bytes.
 	Memory dmabuf.Route
 	// RequireZeroCopy refuses the routes [dmabuf.Copy] and [dmabuf.CPU].
 	RequireZeroCopy bool

@@ -2,7 +2,7 @@
 #
 #     zerocam check -c network-camera.yaml
 #
-# ffmpeg must be on PATH for H.264 and HEVC. It decodes them on the CPU, and the CPU copies each frame.
+# The GPU's NVDEC decodes H.264 and HEVC. Without it, ffmpeg must be on PATH, and decodes them on the CPU.
 # Paths are relative to this file. docs/reference/network-cameras.md has the details.
 
 cameras:

@@ -1,6 +1,7 @@
 package network_test
 
 import (
+	"bytes"
 	"slices"
 	"testing"
 
@@ -109,6 +110,11 @@ func TestALossDropsFramesUntilTheNextKeyFrame(t *testing.T) {
 		frame.Data = frame.Data[:len(frame.Data)/3]
 		v.Send(frame)
 	}
+	hideSlice := func(v *viewer) {
+		frame := v.clip.Frames[broken]
+		frame.Data = frame.Data[:bytes.LastIndex(frame.Data, []byte{0, 0, 1})]
+		v.Send(frame)
+	}
 
 	damaged := capture.Drops{Corrupt: 1 + dependent}
 	missing := capture.Drops{Driver: 1, Corrupt: dependent}
@@ -121,6 +127,7 @@ func TestALossDropsFramesUntilTheNextKeyFrame(t *testing.T) {
 		"H.264, whole frame":  {plainH264, loseFrame, missing},
 		"H.264, hidden loss":  {plainH264, hideFrame, missing},
 		"H.264, cut frame":    {plainH264, cutFrame, damaged},
+		"H.264, hidden slice": {plainH264, hideSlice, damaged},
 		"HEVC, last packet":   {plainHEVC, loseLast, damaged},
 		"HEVC, hidden loss":   {plainHEVC, hideFrame, missing},
 	} {

@@ -7,6 +7,7 @@ package nvdec
 import (
 	"errors"
 	"fmt"
+	"image"
 	"io"
 	"sync/atomic"
 
@@ -26,6 +27,16 @@ var ErrDamaged = errors.New("NVDEC found a damaged frame")
 // IsUnavailable reports whether an error of [Open] will come again on this machine for this stream.
 func IsUnavailable(err error) bool {
 	return errors.Is(err, nvcuvid.ErrAbsent) || errors.Is(err, nvcuvid.ErrUnsupported)
+}
+
+// Unsupported marks a reason of the caller's own as one for which [IsUnavailable] is true.
+func Unsupported(reason error) error {
+	return fmt.Errorf("%w, because %w", nvcuvid.ErrUnsupported, reason)
+}
+
+// Load returns an error if the machine lacks NVDEC's library. [Open] calls it too.
+func Load() error {
+	return nvcuvid.Load()
 }
 
 var codecs = map[coded.Codec]nvcuvid.Codec{
@@ -56,7 +67,7 @@ type Options struct {
 // Last it calls Close. One goroutine at a time may do so.
 type Decoder struct {
 	options Options
-	picture coded.Picture
+	size    image.Point
 	gpu     *cuda.Context // owns everything of CUDA's and NVDEC's
 	output  *output
 
@@ -77,14 +88,14 @@ type Decoder struct {
 // Open returns a decoder for the stream that has this key frame, and tries it on that frame. The caller owns
 // the Decoder, and must close it.
 func Open(options Options, key *coded.Unit) (*Decoder, error) {
-	if err := nvcuvid.Load(); err != nil {
+	if err := Load(); err != nil {
 		return nil, err
 	}
 	gpu, err := cuda.Open(options.GPU)
 	if err != nil {
 		return nil, err
 	}
-	d := &Decoder{options: options, picture: key.Picture, gpu: gpu}
+	d := &Decoder{options: options, size: image.Pt(key.Picture.Width, key.Picture.Height), gpu: gpu}
 
 	d.output, err = newOutput(gpu, key.Picture, options)
 	if err != nil {
@@ -109,7 +120,7 @@ func (d *Decoder) try(key *coded.Unit) error {
 		return err
 	}
 	if d.engine == nil {
-		return fmt.Errorf("%w, because it does not take its parameter sets", nvcuvid.ErrUnsupported)
+		return Unsupported(errors.New("its parameter sets were refused"))
 	}
 
 	_, err = d.EndSeries()
@@ -122,11 +133,16 @@ func (d *Decoder) Layout() pixfmt.Layout {
 	return d.output.layout
 }
 
+// StoredSize returns the size of the frames before they are turned upright.
+func (d *Decoder) StoredSize() image.Point {
+	return d.size
+}
+
 // Next waits until a frame is decoded, and returns its unit. Frames come in the order in which they are shown.
 // After the last one Next returns io.EOF, or [ErrDamaged] if the series was cut short.
 //
 // It calls take whenever it needs another unit. That returns nil at the end of the series. Each unit must have
-// the Picture of the first key frame.
+// the size of the first key frame.
 func (d *Decoder) Next(take func() *coded.Unit) (*coded.Unit, error) {
 	for {
 		unit, err := d.mapNext()

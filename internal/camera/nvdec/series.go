@@ -3,7 +3,6 @@ package nvdec
 import (
 	"errors"
 	"fmt"
-	"image"
 	"io"
 	"slices"
 
@@ -160,9 +159,8 @@ func (s *series) isIncomplete() bool {
 type handler Decoder
 
 func (h *handler) OnSequence(format nvcuvid.Format) (surfaces int, err error) {
-	if format.Visible.Size() != image.Pt(h.picture.Width, h.picture.Height) {
-		return 0, fmt.Errorf("%w, because it finds the size %v in it, and not %dx%d",
-			nvcuvid.ErrUnsupported, format.Visible.Size(), h.picture.Width, h.picture.Height)
+	if format.Visible.Size() != h.size {
+		return 0, Unsupported(fmt.Errorf("it takes the size for %v, and not for %v", format.Visible.Size(), h.size))
 	}
 	format.Surfaces += spareSurfaces
 	if h.engine != nil && format == h.format {

@@ -13,6 +13,7 @@ import (
 	"github.com/zerocam/zerocam/internal/sys/cuda"
 	"github.com/zerocam/zerocam/internal/sys/egl"
 	"github.com/zerocam/zerocam/internal/sys/nvbuf"
+	"github.com/zerocam/zerocam/internal/sys/nvcuvid"
 	"github.com/zerocam/zerocam/internal/sys/nvjpeg"
 	"github.com/zerocam/zerocam/internal/sys/ort"
 	"github.com/zerocam/zerocam/internal/sys/turbojpeg"
@@ -141,6 +142,7 @@ func gpuFacts() ([]fact, error) {
 	facts = append(facts,
 		fact{"NvBufSurface", availability(nvbuf.Open())},
 		fact{"nvJPEG", availability(nvJPEGErr)},
+		fact{"NVDEC", availability(nvcuvid.Load())},
 		turboJPEG,
 		onnxRuntimeFact(),
 	)

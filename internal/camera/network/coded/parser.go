@@ -36,6 +36,9 @@ const (
 
 var startCode = []byte{0, 0, 0, 1}
 
+// ErrNoSlice is the damage of a unit that has no pixels at all.
+var ErrNoSlice = errors.New("a frame has no slice")
+
 var (
 	errNoParameters = errors.New("the stream has not sent its parameter sets")
 	errNoFirstSlice = errors.New("the first part of a frame is missing")
@@ -180,7 +183,7 @@ func (p *Parser) readFrame(unit *Unit, byKind sortedNALs) error {
 	case len(p.sets[pictureParameters]) == 0:
 		return errNoParameters
 	case len(byKind[slice]) == 0:
-		return errNoFirstSlice
+		return ErrNoSlice
 	}
 
 	var recovery []byte

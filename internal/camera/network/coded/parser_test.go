@@ -1,11 +1,14 @@
 package coded_test
 
 import (
+	"bytes"
+	"slices"
 	"testing"
 
 	"github.com/zerocam/zerocam/internal/camera/network/coded"
 	"github.com/zerocam/zerocam/internal/camera/network/rtsptest"
 	"github.com/zerocam/zerocam/internal/format/pixfmt"
+	"github.com/zerocam/zerocam/internal/testenv"
 )
 
 // FuzzParser takes two frames, each of which is NAL units with start codes.
@@ -38,4 +41,29 @@ func FuzzParser(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAMissingHEVCFrameShowsIfAnotherDependsOnIt(t *testing.T) {
+	// The order counts have four bits, so they wrap within the clip.
+	encoding := rtsptest.Encoding{Codec: coded.HEVC, Params: "bframes=3:open-gop=1:log2-max-poc-lsb=4"}
+	frames := rtsptest.NewClip(t, encoding).Frames
+
+	// The last frames are left alone, because the clip ends before others need them.
+	for missing := 1; missing < len(frames)-rtsptest.KeyInterval; missing++ {
+		parser := coded.NewParser(coded.HEVC)
+		hasGap := false
+		for _, frame := range slices.Delete(slices.Clone(frames), missing, missing+1) {
+			unit := parser.ParseBytes(frame.Data)
+			testenv.Must(t, unit.Damage)
+			hasGap = hasGap || unit.AfterGap
+		}
+
+		// The encoder gives an even type below 16 to each frame on which no other depends.
+		data := frames[missing].Data
+		nalType := data[bytes.LastIndex(data, []byte{0, 0, 1})+3] >> 1
+		isNeeded := nalType%2 == 1 || nalType >= 16
+		if hasGap != isNeeded {
+			t.Errorf("without frame %d, of type %d, a gap is found: %t", missing, nalType, hasGap)
+		}
+	}
 }

@@ -1,4 +1,4 @@
-// Package coded describes a network camera's frames before they are decoded. It stands between the code
+// Package coded describes the frames of a network camera or a video before they are decoded. It stands between the code
 // that receives them and the code that decodes them, and neither of those knows the other.
 //
 // The receiver makes a [Unit] of each frame, with a [Parser] for H.264 and HEVC, and puts it into a
@@ -69,6 +69,9 @@ type Unit struct {
 
 	// Time is the frame's timestamp, counted from the stream's first.
 	Time time.Duration
+	// These are only for the frames of a file. IsHidden marks one that is there only because others depend on it.
+	LacksTime bool
+	IsHidden  bool
 	// Arrived is when the frame's last packet came, in nanoseconds of CLOCK_MONOTONIC.
 	Arrived int64
 	// CameraTime is when the camera says that it took the frame, on the same clock. It is 0 if the camera

@@ -67,7 +67,7 @@ func NewClip(t testing.TB, encoding Encoding) *Clip {
 	}
 	dir, err := encoding.folder()
 	testenv.Must(t, err)
-	if _, err := os.Stat(dir); err != nil {
+	if _, isMade := clips.Load(encoding); !isMade && os.Getenv(clipsVariable) == "" {
 		testenv.Program(t, testenv.FFmpeg, "ffmpeg")
 	}
 
@@ -77,11 +77,13 @@ func NewClip(t testing.TB, encoding Encoding) *Clip {
 	return clip
 }
 
-// folder returns where the clip's files are kept for all test binaries. ZEROCAM_CLIPS names another place for
-// such folders, which can then be taken to a machine without ffmpeg.
+// clipsVariable names a place for the clips' folders, which can then be taken to a machine without ffmpeg.
+const clipsVariable = "ZEROCAM_CLIPS"
+
+// folder returns where the clip's files are kept for all test binaries.
 func (e Encoding) folder() (string, error) {
 	name := fmt.Sprintf("%x", sha256.Sum256(fmt.Append(nil, e.commands())))
-	if dir := os.Getenv("ZEROCAM_CLIPS"); dir != "" {
+	if dir := os.Getenv(clipsVariable); dir != "" {
 		return filepath.Join(dir, name), nil
 	}
 	dir, err := testenv.CacheDir("clips")

@@ -86,19 +86,22 @@ func newFFmpegInput(f *file) (ffmpegInput, error) {
 	return input, nil
 }
 
-// command returns a command that decodes the file's first video stream that is not cover art.
+// videoStream selects the file's first video stream that is not cover art.
+const videoStream = "0:V:0"
+
+// command returns a command that reads the file. Each of its outputs has to map [videoStream].
 func (in ffmpegInput) command(ctx context.Context, outputArgs ...string) *exec.Cmd {
 	args := slices.Concat(
 		// The frames keep the file's own timestamps. Otherwise ffmpeg would hide where they jump.
 		[]string{"-copyts"},
 		in.inputArgs(),
-		[]string{"-map", "0:V:0"},
 		outputArgs,
 	)
 
 	cmd := ffmpeg.Command(ctx, in.program, "info", args...)
+	cmd.ExtraFiles = []*os.File{nil}
 	if in.pipe == nil {
-		cmd.ExtraFiles = []*os.File{in.file.File}
+		cmd.ExtraFiles[0] = in.file.File
 	}
 	return cmd
 }
@@ -144,6 +147,7 @@ func (in ffmpegInput) rawOutputArgs(probe videoProbe, layout pixfmt.Layout) []st
 
 	return []string{
 		"-hide_banner",
+		"-map", videoStream,
 		"-vf", strings.Join(filters, ","),
 		syncOption, "passthrough",
 		// These two options keep ffmpeg from holding back frames, which would be lost if it failed.

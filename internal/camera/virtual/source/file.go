@@ -10,6 +10,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/zerocam/zerocam/internal/camera/device"
+	"github.com/zerocam/zerocam/internal/camera/nvdec"
 	"github.com/zerocam/zerocam/internal/format/imagefile"
 	"github.com/zerocam/zerocam/internal/usererr"
 )
@@ -23,6 +24,8 @@ type file struct {
 	log       *zap.Logger
 	// pipe is nil for a regular file. A pipe has no size, and is read only through this.
 	pipe *pipe
+	// gpuDecoders holds those of the readers that Configure has returned.
+	gpuDecoders []*nvdec.Decoder
 }
 
 func openFile(path string, log *zap.Logger) (Source, error) {
@@ -42,6 +45,19 @@ func openFile(path string, log *zap.Logger) (Source, error) {
 
 func (f *file) Configure(request device.Request) (Reader, Clip, error) {
 	return f.configure(f, request)
+}
+
+func (f *file) Close() error {
+	return errors.Join(f.closeGPUDecoders(), f.File.Close())
+}
+
+func (f *file) closeGPUDecoders() error {
+	var errs []error
+	for _, decoder := range f.gpuDecoders {
+		errs = append(errs, decoder.Close())
+	}
+	f.gpuDecoders = nil
+	return errors.Join(errs...)
 }
 
 // errorf returns an input error that starts with the file's name.

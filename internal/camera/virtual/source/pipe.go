@@ -119,7 +119,7 @@ func (p *pipe) explain(err error) error {
 }
 
 func (p *pipe) Close() error {
-	return p.input.close()
+	return errors.Join(p.file.closeGPUDecoders(), p.input.close())
 }
 
 // pipeReader adds what all kinds have in common to the Reader of one kind.
@@ -140,6 +140,11 @@ func (r *pipeReader) Peek() (Stamp, error) {
 
 func (r *pipeReader) Read(buffers [][]byte) error {
 	return r.pipe.explain(r.Reader.Read(buffers))
+}
+
+// ReadToGPU is only for a clip that has OnGPU set.
+func (r *pipeReader) ReadToGPU(address uint64) error {
+	return r.pipe.explain(r.Reader.(GPUReader).ReadToGPU(address))
 }
 
 func (r *pipeReader) Skip() error {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"image"
 	"io"
+	"os"
 	"time"
 
 	"go.uber.org/zap"
@@ -56,7 +57,8 @@ type videoReader struct {
 	nextFrame int64
 	stamp     Stamp // of the next frame if hasStamp is set, and otherwise of the previous one
 	hasStamp  bool
-	hasJoint  bool // the timestamps so far show that streams were joined
+	hasJoint  bool  // the timestamps so far show that streams were joined
+	damage    error // the first that was found outside ffmpeg
 }
 
 func configureVideo(f *file, request device.Request) (Reader, Clip, error) {
@@ -74,8 +76,9 @@ func configureVideo(f *file, request device.Request) (Reader, Clip, error) {
 	if err != nil {
 		return nil, Clip{}, err
 	}
-	request.Format = formatForFFmpeg(own.format, granted.Format)
-	decoded, err := f.grantLayout(request, own)
+	ffmpegRequest := request
+	ffmpegRequest.Format = formatForFFmpeg(own.format, granted.Format)
+	decoded, err := f.grantLayout(ffmpegRequest, own)
 	if err != nil {
 		return nil, Clip{}, err
 	}
@@ -93,7 +96,7 @@ func configureVideo(f *file, request device.Request) (Reader, Clip, error) {
 		Lead:   probe.lead(),
 		Stall:  reader.watchdog.stall,
 	}
-	return withConversion(reader, decoded, granted), clip, nil
+	return reader.withNVDEC(withConversion(reader, decoded, granted), clip, request)
 }
 
 // formatForFFmpeg returns the format that ffmpeg is to write. If it cannot write the wanted one,
@@ -113,14 +116,20 @@ func formatForFFmpeg(own, wanted pixfmt.Format) pixfmt.Format {
 
 func (r *videoReader) Rewind(ctx context.Context) error {
 	r.Stop()
+	return r.start(ctx, r.outputArgs)
+}
+
+// start starts a process, which inherits any further files.
+func (r *videoReader) start(ctx context.Context, outputArgs []string, moreFiles ...*os.File) error {
 	r.endErr = nil
+	r.damage = nil
 	r.nextFrame = 0
 	r.stamp = Stamp{}
 	r.hasStamp = false
 	r.hasJoint = false
 
 	var err error
-	r.process, err = startVideoProcess(ctx, r.input, r.outputArgs, r.watchdog)
+	r.process, err = startVideoProcess(ctx, r.input, outputArgs, r.watchdog, moreFiles...)
 	if err != nil {
 		return fmt.Errorf("%s: starting ffmpeg: %w", r.input.file.Name(), err)
 	}
@@ -209,6 +218,11 @@ func (r *videoReader) waitAndExplain(partialFrame bool) error {
 	if !r.hasJoint {
 		loss = cmp.Or(loss, p.log.BadPacket)
 	}
+	cause := "ffmpeg: " + loss
+	if loss == "" && r.damage != nil {
+		loss = r.damage.Error()
+		cause = loss
+	}
 
 	switch {
 	case errors.Is(err, errDecoderHangs):
@@ -224,11 +238,11 @@ func (r *videoReader) waitAndExplain(partialFrame bool) error {
 			r.nextFrame, p.log.Explain(err))
 	case loss != "" && f.pipe != nil:
 		// A writer that is interrupted stops anywhere.
-		f.log.Warn("the video from the pipe was cut off or damaged", zap.String("ffmpeg", loss))
+		f.log.Warn("the video from the pipe was cut off or damaged", zap.String("cause", cause))
 		return io.EOF
 	case loss != "":
-		return f.errorf("the video is truncated or damaged (ffmpeg: %s), and gave %d frames; "+
-			"copy it again, or encode what is left into a new file", loss, r.nextFrame)
+		return f.errorf("the video is truncated or damaged (%s), and gave %d frames; "+
+			"copy it again, or encode what is left into a new file", cause, r.nextFrame)
 	case partialFrame:
 		return f.errorf("ffmpeg's output ends inside frame %d; convert the file to y4m", r.nextFrame)
 	default:

@@ -37,9 +37,11 @@ type videoProbe struct {
 	hasAudio   bool
 	lacksVideo bool
 	isTiled    bool // the picture is a grid of tiles, each of which is a stream
+	isTurned   bool // some stream or frame has a display matrix
 
 	// These are ffmpeg's names.
 	container   string
+	codec       string
 	pixelFormat string
 	colorRange  string
 	colorSpace  string
@@ -48,6 +50,7 @@ type videoProbe struct {
 var (
 	versionPattern   = regexp.MustCompile(`^\[info\] +libavformat +(\d+)\.`)
 	containerPattern = regexp.MustCompile(`^\[info\] Input #0, ([^ ]+), from`)
+	codecPattern     = regexp.MustCompile(`^\[info\] +Stream #0:\d+ -> #0:0 \((\w+) `)
 	ratePattern      = regexp.MustCompile(`^\[Parsed_showinfo.* config in .*frame_rate: (\d+/\d+)`)
 	framePattern     = regexp.MustCompile(`^\[Parsed_showinfo.* n: *0 .* fmt:(\w+) .* s:(\d{1,9})x(\d{1,9}) `)
 	aspectPattern    = regexp.MustCompile(` sar:(\d+/\d+) `)
@@ -87,7 +90,7 @@ func (in ffmpegInput) probe() (videoProbe, error) {
 	var p videoProbe
 	log := &ffmpeg.Log{OnLine: p.parseLine}
 	filters := append(in.orientationFilters(), "showinfo")
-	cmd := in.command(ctx, "-vf", strings.Join(filters, ","), "-frames:v", "1", "-f", "null", "-")
+	cmd := in.command(ctx, "-map", videoStream, "-vf", strings.Join(filters, ","), "-frames:v", "1", "-f", "null", "-")
 	cmd.Stderr = log
 	err := in.runProbe(ctx, cmd)
 	if err == nil && p.pixelFormat == "" {
@@ -141,6 +144,12 @@ func (p *videoProbe) parseLine(line string) {
 	}
 	if match := containerPattern.FindStringSubmatch(line); match != nil {
 		p.container = match[1]
+	}
+	if match := codecPattern.FindStringSubmatch(line); match != nil {
+		p.codec = match[1]
+	}
+	if strings.Contains(line, ": rotation of ") {
+		p.isTurned = true
 	}
 	if strings.Contains(line, "matches no streams") {
 		p.lacksVideo = true

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"image"
 	"io"
+	"os"
 	"os/exec"
 	"sync"
 
@@ -37,11 +38,13 @@ func startVideoProcess(
 	input ffmpegInput,
 	outputArgs []string,
 	watchdog *watchdog,
+	moreFiles ...*os.File,
 ) (*videoProcess, error) {
 	p := &videoProcess{timestamps: make(chan ffmpeg.Timestamp, timestampQueueLength)}
 	p.log.OnLine = p.noteSizeChange
 	p.ctx, p.kill = context.WithCancelCause(ctx)
 	p.cmd = input.command(p.ctx, outputArgs...)
+	p.cmd.ExtraFiles = append(p.cmd.ExtraFiles, moreFiles...)
 
 	if err := p.connectInput(input.pipe); err != nil {
 		p.kill(nil)
