@@ -14,8 +14,8 @@ type BackendTensor struct {
 	Buffer *Buffer
 }
 
-// Tensors returns what the earlier [Tensor] and [Segment] stages compute for each frame, in their order. The
-// stage fails if there is none.
+// Tensors returns what the earlier [Tensor], [Segment] and [Stereo] stages compute for each frame, in their
+// order. The stage fails if there is none.
 func (b *Builder) Tensors() []BackendTensor {
 	var tensors []BackendTensor
 	for _, t := range b.ports.Tensors(1) {

@@ -26,6 +26,8 @@ func Remap(options RemapOptions) (Stage, error) {
 		width:    options.Width,
 		height:   options.Height,
 		nearest:  options.Nearest,
+
+		overlooksPair: options.overlooksPair(geometry.Calibration),
 	}
 	return r.stage(), nil
 }
@@ -36,6 +38,7 @@ type remapStage struct {
 	geometry      lens.Remap
 	width, height int
 	nearest       bool
+	overlooksPair bool
 }
 
 func (r *remapStage) stage() Stage {
@@ -92,6 +95,10 @@ func (r *remapStage) build(b *program.Builder) error {
 		return err
 	}
 	logCalibration(b.Log(), r.geometry.Calibration, plan.Warnings)
+	if r.overlooksPair {
+		b.Log().Warn(r.geometry.Calibration.Name + ": describes a stereo pair, but this image is only undistorted, " +
+			"so its rows do not line up with the other camera's; set `rectify: true` for that, or `rectify: false`")
+	}
 	logIntrinsics(b.Log(), output, plan)
 
 	remap.Build(b, plan.Map, output.Width, output.Height, r.nearest)

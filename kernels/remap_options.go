@@ -6,6 +6,8 @@ import (
 
 	"github.com/zerocam/zerocam/internal/format/pixfmt"
 	"github.com/zerocam/zerocam/internal/geometry/lens"
+	"github.com/zerocam/zerocam/internal/geometry/lens/calib"
+	"github.com/zerocam/zerocam/internal/geometry/lens/optics"
 )
 
 // RemapOptions configures [Remap]. The steps apply in the order of the fields.
@@ -22,6 +24,9 @@ type RemapOptions struct {
 	Model string
 	// CalibrationSize is the size of the images that were calibrated, for a file that does not give it.
 	CalibrationSize image.Point
+	// Rectify lines the rows up with those of the other camera, if the file describes a stereo pair by its R and
+	// T. If it is nil, such a file leads to a warning.
+	Rectify *bool
 	// Lens is a calibration that is given as numbers.
 	Lens *Lens
 	// MapX and MapY are paths of .npy tables that give the position in the input of each output
@@ -135,6 +140,12 @@ func (o *RemapOptions) loadGeometry() (*lens.Remap, error) {
 	if err != nil {
 		return nil, err
 	}
+	if o.Rectify != nil && *o.Rectify {
+		r.Pair, err = pairOf(r.Calibration, o.CalibrationSize)
+		if err != nil {
+			return nil, err
+		}
+	}
 	if o.MapX != "" {
 		r.Tables, err = lens.LoadTables(o.MapX, o.MapY)
 		if err != nil {
@@ -142,6 +153,31 @@ func (o *RemapOptions) loadGeometry() (*lens.Remap, error) {
 		}
 	}
 	return r, r.Check()
+}
+
+// pairOf returns the stereo pair that a camera belongs to. size is the user's, or zero.
+func pairOf(c *calib.Calibration, size image.Point) (*calib.Pair, error) {
+	if c == nil || c.Pair == nil {
+		return nil, errors.New("rectify needs a calibration file that has two cameras, " +
+			"and says where they are, as R and T do; choose one of them with `camera:`")
+	}
+	return sizedPair(c.Pair, size)
+}
+
+// sizedPair gives a pair the size that the user says it was calibrated at, unless that is zero.
+func sizedPair(pair *calib.Pair, size image.Point) (*calib.Pair, error) {
+	if size == (image.Point{}) {
+		return pair, nil
+	}
+	return pair.WithSize(calib.Size{Width: size.X, Height: size.Y})
+}
+
+// overlooksPair reports whether the user may expect the rows to line up with another camera's, though they will not.
+func (o *RemapOptions) overlooksPair(c *calib.Calibration) bool {
+	if o.Rectify != nil || o.View != nil || c == nil || c.Pair == nil {
+		return false
+	}
+	return !c.Pair.IsRectified && c.Rectification == optics.Identity
 }
 
 func (o *RemapOptions) check() error {

@@ -46,6 +46,9 @@ type Detection struct {
 
 	// Stage is the name of the stage that reported the detection.
 	Stage string
+	// Distance is how far the thing is from the left camera of an earlier stereo stage, in metres. It is 0 if
+	// that is not known.
+	Distance float32
 	// Track identifies the same thing from frame to frame. Ids start at 1, and 0 means no track.
 	Track uint64
 	// Velocity is the x and y speed of the track's centre, in pixels per second.

@@ -2,7 +2,7 @@ package vision
 
 // Tensor is an array that a stage has computed from a frame, such as a depth map.
 type Tensor struct {
-	// Name is that of the model's output, or "class_map" for the stage segment.
+	// Name is that of the model's output, "class_map" for the stage segment, or "depth" for stereo.
 	Name string
 	// Stage is the name of the stage that has computed it.
 	Stage string

@@ -18,12 +18,14 @@ import (
 	"github.com/zerocam/zerocam/internal/camera/virtual/source"
 	"github.com/zerocam/zerocam/internal/format/pixfmt"
 	"github.com/zerocam/zerocam/internal/format/recording"
+	"github.com/zerocam/zerocam/internal/geometry/lens/calib"
 	"github.com/zerocam/zerocam/internal/geometry/pose"
 	"github.com/zerocam/zerocam/internal/infer/onnx/onnxtest"
 	"github.com/zerocam/zerocam/internal/sink/clips"
 	"github.com/zerocam/zerocam/internal/sink/share/protocol"
 	"github.com/zerocam/zerocam/internal/stage/blur"
 	"github.com/zerocam/zerocam/internal/stage/plugin"
+	"github.com/zerocam/zerocam/internal/stage/stereo"
 	"github.com/zerocam/zerocam/internal/stage/user"
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/track"
@@ -187,6 +189,8 @@ func TestTheManualsLimitsAreThoseOfTheProgram(t *testing.T) {
 		"Bytes of a camera's video before an event, for `clips`": func(_ *unit, n int) bool { return n == clips.MaxPreRollBytes },
 		"Bytes of a clip's events and records":                   func(_ *unit, n int) bool { return n == clips.MaxSidecarBytes },
 		"Boxes of one detector that `blur` hides":                func(_ *unit, n int) bool { return n == blur.MaxBoxes },
+		"Calibration files of a stereo pair":                     func(_ *unit, n int) bool { return n == calib.MaxPairFiles },
+		"Pixels times disparities of `stereo`":                   func(_ *unit, n int) bool { return n == stereo.MaxCosts },
 		"Tags of a field pose":                                   func(_ *unit, n int) bool { return n == pose.MaxFieldTags },
 		"Tag readings in a frame": func(u *unit, n int) bool {
 			return !u.overflowsWithTags(n) && u.overflowsWithTags(n+1)

@@ -90,6 +90,9 @@ func calibrationFor(config string) string {
 	if strings.Contains(config, "surround_view:") {
 		keys += ", project_matrix: [1, 0, 0, 0, 1, 0, 0, 0, 1]"
 	}
+	if strings.Contains(config, "stereo:") {
+		return fmt.Sprintf("{left: {%s}, right: {%[1]s}, R: [0, 0, 0], T: [-0.1, 0, 0]}", keys)
+	}
 	return "{" + keys + "}"
 }
 

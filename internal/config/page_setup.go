@@ -50,6 +50,8 @@ func (cam cameraSettings) viewName() string {
 		switch {
 		case item.Remap != nil:
 			return "Remapped"
+		case item.Stereo != nil:
+			return "Rectified"
 		case item.Stitch != nil:
 			return "Stitched"
 		case item.Kernel != nil || item.Plugin != nil || builtIn == nil:

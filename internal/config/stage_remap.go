@@ -14,6 +14,7 @@ type remapSettings struct {
 	Camera          string               `key:"camera"`
 	Model           lensModel            `key:"model"`
 	CalibrationSize [2]int               `key:"calibration_size" min:"1" max:"16384"`
+	Rectify         *bool                `key:"rectify"`
 	MapX            string               `key:"map_x"`
 	MapY            string               `key:"map_y"`
 	Alpha           *float64             `key:"alpha" min:"0" max:"1"`
@@ -33,6 +34,7 @@ func (s *remapSettings) build(c *checker, at schema.Path) (kernels.Stage, bool) 
 	options := kernels.RemapOptions{
 		Width:   s.Width,
 		Height:  s.Height,
+		Rectify: s.Rectify,
 		Nearest: s.Interpolation == "nearest",
 	}
 

@@ -22,6 +22,7 @@ type anyStage struct {
 	Segment  *segmentSettings  `key:"segment"`
 	Tensor   *tensorSettings   `key:"tensor"`
 	AprilTag *aprilTagSettings `key:"apriltag"`
+	Stereo   *stereoSettings   `key:"stereo"`
 	Stitch   *stitchSettings   `key:"stitch"`
 	Blur     *blurSettings     `key:"blur"`
 	Kernel   *kernelSettings   `key:"kernel"`

@@ -75,6 +75,7 @@ func (p *Program) collectStep(s *step) {
 	for i := first; i < len(p.detections); i++ {
 		p.detections[i].Stage = s.name
 	}
+	p.measureDistances(p.detections[first:])
 }
 
 // AppendDetections appends what the stages found in the last frame.

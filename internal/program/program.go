@@ -69,6 +69,8 @@ type Program struct {
 	tensors    []Tensor
 	painters   []Stage
 	releases   []func() error
+	// distance is nil unless a stage measures distances.
+	distance func(*vision.Detection) float32
 	// observers holds the functions of [Builder.ObserveDetections], by the step before theirs.
 	observers map[*step]func([]vision.Detection)
 

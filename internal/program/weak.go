@@ -59,6 +59,9 @@ func (p *Program) AppendWeak(found []vision.Detection, visibility Visibility) []
 		for i := first; i < len(found); i++ {
 			found[i].Stage = s.name
 		}
+		if visibility != NeverShown {
+			p.measureDistances(found[first:])
+		}
 	}
 	return found
 }

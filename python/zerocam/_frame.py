@@ -60,7 +60,7 @@ class Frame(SharedArray):
 
     @functools.cached_property
     def tensors(self) -> dict[str, Tensor]:
-        """The results of the stages tensor and segment, by their names.
+        """The results of the stages tensor, segment and stereo, by their names.
 
         If an earlier stage has used a name, the later stage's goes first, as in "tensor_2/depth".
         """

@@ -197,3 +197,8 @@ func BenchmarkDraw(b *testing.B) {
 		})
 	}
 }
+
+func TestADetectionShowsItsDistance(t *testing.T) {
+	d := vision.Detection{Kind: "any", Label: "dog", Distance: 2.504, Box: [4]float32{40, 50, 30, 60}}
+	wantCaption(t, withDetections(320, 240, d), "dog 2.50 m", image.Pt(40, 50), boxColor)
+}

@@ -101,7 +101,7 @@ func (o *Renderer) font(size int) *glyphCache {
 }
 
 // drawDetection outlines a detection along the outermost pixels of its box, or along its tag's
-// corners if it has a tag. It adds a caption such as "#12 person" or "#3 tag 7".
+// corners if it has a tag. It adds a caption such as "#12 person 2.50 m" or "#3 tag 7".
 func (d *drawing) drawDetection(detection *vision.Detection) {
 	box, ok := d.scaleBox(detection.Box)
 	if !ok || !box.Overlaps(d.canvas.Area) {
@@ -109,8 +109,8 @@ func (d *drawing) drawDetection(detection *vision.Detection) {
 	}
 
 	// These arrays keep the caption's text off the heap.
-	var trackBuffer, tagBuffer [32]byte
-	text := captionText{name: detection.Label}
+	var trackBuffer, suffixBuffer [64]byte
+	text := captionText{name: detection.Label, suffix: suffixBuffer[:0]}
 	if detection.Track != 0 {
 		text.prefix = append(trackBuffer[:0], '#')
 		text.prefix = strconv.AppendUint(text.prefix, detection.Track, 10)
@@ -124,12 +124,25 @@ func (d *drawing) drawDetection(detection *vision.Detection) {
 	} else {
 		color = tagColor
 		d.drawTagOutline(&detection.Tag)
-		text.suffix = append(tagBuffer[:0], "tag "...)
+		text.suffix = append(text.suffix, "tag "...)
 		text.suffix = strconv.AppendInt(text.suffix, int64(detection.Tag.ID), 10)
+	}
+
+	if detection.Distance != 0 {
+		text.suffix = appendDistance(text.suffix, detection.Distance)
 	}
 
 	d.captions.add(text, box.Min, color)
 	d.drawClasses(detection.Classes, box.Min)
+}
+
+// appendDistance adds a distance in metres to some text, which may be empty.
+func appendDistance(text []byte, distance float32) []byte {
+	if len(text) > 0 {
+		text = append(text, ' ')
+	}
+	text = strconv.AppendFloat(text, float64(distance), 'f', 2, 32)
+	return append(text, " m"...)
 }
 
 // drawTagOutline joins a tag's corners, and puts a dot on the first one to show the tag's rotation.

@@ -65,7 +65,7 @@ func wantTexts(t *testing.T, what string, got []string, want ...string) {
 
 func labelsAndCorners(t *testing.T, _ *rig, b *browser.Tab) {
 	got := draw(t, b, `{
-		held: [{kind: "object", label: "dog", box: [100, 80, 2, 2], track: 7}],
+		held: [{kind: "object", label: "dog", box: [100, 80, 2, 2], track: 7, distance: 2.504}],
 		detections: [
 			{kind: "object", label: "person", class: 0, score: 0.91, box: [12.5, 40, 60, 10], track: 0},
 			{
@@ -75,7 +75,7 @@ func labelsAndCorners(t *testing.T, _ *rig, b *browser.Tab) {
 		],
 	}`, "{}")
 
-	wantTexts(t, "labels", got.texts(), "person 91% #0", "dog #7", "tag36h11 0 at 5\u00a0m")
+	wantTexts(t, "labels", got.texts(), "person 91% #0", "dog at 2.5\u00a0m #7", "tag36h11 0 at 5\u00a0m")
 	wantTexts(t, "outlines", got.Paths,
 		"25,80 145,80 145,100 25,100 25,80",
 		"200,160 204,160 204,164 200,164 200,160",

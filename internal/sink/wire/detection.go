@@ -26,6 +26,9 @@ func appendDetection(b []byte, d *vision.Detection) []byte {
 		b = appendFloatField(b, `,"score":`, d.Score)
 	}
 	b = appendFloatsField(b, `,"box":`, d.Box[:]...)
+	if d.Distance != 0 {
+		b = appendFloatField(b, `,"distance":`, roundToThousandths(d.Distance))
+	}
 	if hasTag {
 		b = appendTagFields(b, &d.Tag)
 	}
@@ -46,8 +49,11 @@ func appendDetection(b []byte, d *vision.Detection) []byte {
 }
 
 func appendKeypoint(b []byte, k *vision.Keypoint) []byte {
-	score := float32(math.Round(1000*float64(k.Score)) / 1000)
-	return appendFloats(b, []float32{roundToTenths(k.X), roundToTenths(k.Y), score})
+	return appendFloats(b, []float32{roundToTenths(k.X), roundToTenths(k.Y), roundToThousandths(k.Score)})
+}
+
+func roundToThousandths(value float32) float32 {
+	return float32(math.Round(1000*float64(value)) / 1000)
 }
 
 func appendVertex(b []byte, vertex *[2]float32) []byte {

@@ -17,3 +17,10 @@ func TestKeypointsAndPolygon(t *testing.T) {
 		t.Errorf("got %s, want %s", got, want)
 	}
 }
+
+func TestDistanceIsRoundedToMillimetres(t *testing.T) {
+	const want = `{"kind":"hand","box":[0,0,0,0],"distance":1.235}`
+	if got := string(appendDetection(nil, &vision.Detection{Kind: "hand", Distance: 1.23456})); got != want {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -25,12 +25,18 @@ type Map struct {
 
 // Classes draws each class in its colour. It leaves out a class that is the background.
 func Classes(b *program.Builder, m Map, labels []string) {
-	addPainter(b, m, classColours(labels), false)
+	addPainter(b, m, classColours(labels), valueRange{scale: 1})
 }
 
 // Depth draws the values in colours that run from blue for each frame's lowest to red for its highest.
 func Depth(b *program.Builder, m Map) {
-	addPainter(b, m, depthColours(), true)
+	addPainter(b, m, depthColours(), valueRange{})
+}
+
+// Scale is like [Depth], with colours that always run from 0 to a value that the map stays below.
+func Scale(b *program.Builder, m Map, limit float32) {
+	colours := depthColours()
+	addPainter(b, m, colours, valueRange{scale: float32(len(colours)) / limit})
 }
 
 // valueRange mirrors Range in paint.cu.
@@ -57,7 +63,9 @@ type params struct {
 	_             int32
 }
 
-func addPainter(stage *program.Builder, m Map, colours []colour, findsRange bool) {
+// addPainter finds each frame's range if fixed is zero.
+func addPainter(stage *program.Builder, m Map, colours []colour, fixed valueRange) {
+	findsRange := fixed == valueRange{}
 	full := stage.Input().Layout
 	x := side{length: full.Width, first: m.Region.Min.X, end: m.Region.Max.X, boxStart: m.Box[0], boxSize: m.Box[2]}
 	y := side{length: full.Height, first: m.Region.Min.Y, end: m.Region.Max.Y, boxStart: m.Box[1], boxSize: m.Box[3]}
@@ -71,7 +79,7 @@ func addPainter(stage *program.Builder, m Map, colours []colour, findsRange bool
 			columns:     typed.Copy(b, x.indices(layout.Width, m.Size.X, 1)),
 			rows:        typed.Copy(b, y.indices(layout.Height, m.Size.Y, m.Size.X)),
 			colours:     typed.Copy(b, colours),
-			valueRange:  typed.Copy(b, []valueRange{{low: 0, scale: 1}}),
+			valueRange:  typed.Copy(b, []valueRange{fixed}),
 			width:       int32(layout.Width),
 			height:      int32(layout.Height),
 			stride:      int32(layout.Planes[0].Stride),

@@ -13,6 +13,8 @@ enum {
   filter_block_width = 32,
   filter_block_height = 8,
   sample_step = 2,
+  seen_by_left = 1,
+  seen_by_right = 2,
 };
 
 struct WinnerTile {
@@ -88,6 +90,13 @@ DEVICE int supported_median(int (&values)[filter_area]) {
   return support >= min_support ? median : unknown;
 }
 
+// is_covered reports whether the cameras see a pixel and its match.
+DEVICE bool is_covered(const Matcher &m, int x, int y, int fine) {
+  const u8 *row = m.coverage + y * m.width;
+  int match = max_of(x - fine / subpixels, 0);
+  return (read_only(row + x) & seen_by_left) && (read_only(row + match) & seen_by_right);
+}
+
 // write_maps has a thread for each pixel.
 DEVICE void write_maps(const Matcher &m) {
   SHARED WinnerTile tile;
@@ -106,11 +115,12 @@ DEVICE void write_maps(const Matcher &m) {
     values[i] = tile.at[threadIdx.y + i / filter_side][threadIdx.x + i % filter_side];
   }
   int fine = supported_median(values);
+  bool is_known = fine != unknown && is_covered(m, x, y, fine);
 
   const float not_a_number = bits_float(0x7FC00000);
-  float disparity = (float)fine / subpixels;
-  m.disparity[y * m.width + x] = fine == unknown ? not_a_number : disparity;
-  m.depth[y * m.width + x] = fine == unknown ? not_a_number : m.depth_scale / disparity;
+  float disparity = is_known ? (float)fine / subpixels : not_a_number;
+  m.disparity[y * m.width + x] = disparity;
+  m.depth[y * m.width + x] = is_known ? m.depth_scale / disparity : not_a_number;
 }
 
 // write_samples has a thread for each sample.

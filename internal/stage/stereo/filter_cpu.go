@@ -53,7 +53,10 @@ func (m *matcher) writeMaps(first, end int) {
 
 	for y := first; y < end; y++ {
 		for x := range width {
-			disparity := m.supportedMedian(x, y)
+			disparity := float32(math.NaN())
+			if fine := m.supportedMedian(x, y); fine != unknown && m.isCovered(x, y, fine) {
+				disparity = float32(fine) / subpixels
+			}
 			disparities[y*width+x] = disparity
 			depths[y*width+x] = m.depthScale / disparity
 			if x%sampleStep == 0 && y%sampleStep == 0 {
@@ -63,9 +66,16 @@ func (m *matcher) writeMaps(first, end int) {
 	}
 }
 
-// supportedMedian returns the median of the known disparities around a pixel. It returns NaN if too few of
+// isCovered reports whether the cameras see a pixel and its match.
+func (m *matcher) isCovered(x, y, fine int) bool {
+	row := m.coverage.Bytes()[y*int(m.width):]
+	match := max(x-fine/subpixels, 0)
+	return row[x]&seenByLeft != 0 && row[match]&seenByRight != 0
+}
+
+// supportedMedian returns the median of the known disparities around a pixel. It returns unknown if too few of
 // them agree with it.
-func (m *matcher) supportedMedian(x, y int) float32 {
+func (m *matcher) supportedMedian(x, y int) int {
 	winners := typed.View[uint16](m.winners)
 	left := max(x-filterRadius, 0)
 	right := min(x+filterRadius+1, int(m.width))
@@ -80,7 +90,7 @@ func (m *matcher) supportedMedian(x, y int) float32 {
 		}
 	}
 	if len(known) < minSupport {
-		return float32(math.NaN())
+		return unknown
 	}
 
 	slices.Sort(known)
@@ -92,7 +102,7 @@ func (m *matcher) supportedMedian(x, y int) float32 {
 		}
 	}
 	if support < minSupport {
-		return float32(math.NaN())
+		return unknown
 	}
-	return float32(median) / subpixels
+	return median
 }

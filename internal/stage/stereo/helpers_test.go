@@ -1,12 +1,14 @@
-package stereo
+package stereo_test
 
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/zerocam/zerocam/internal/format/pixfmt"
 	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/internal/stage/stereo"
 	"github.com/zerocam/zerocam/internal/sys/ffi"
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/testenv/rig"
@@ -60,14 +62,16 @@ func randomPair(seed uint64, width, height, wall, board int) (pair, []int) {
 // bench runs the matcher on frames that have the left picture above the right one.
 type bench struct {
 	rig  *rig.Rig
-	maps Maps
+	maps stereo.Maps
+	// layout is that of a map, as bytes.
+	layout pixfmt.Layout
 }
 
 // testDepthScale is the depth at a disparity of one pixel.
 const testDepthScale = 60
 
 // newBench uses the CPU if code is nil.
-func newBench(t *testing.T, width, height, disparities int, code *searchCode) *bench {
+func newBench(t *testing.T, width, height, disparities int, code *stereo.SearchCode) *bench {
 	t.Helper()
 	both, err := pixfmt.NewLayout(pixfmt.RGB24, width, 2*height)
 	testenv.Must(t, err)
@@ -75,17 +79,18 @@ func newBench(t *testing.T, width, height, disparities int, code *searchCode) *b
 	testenv.Must(t, err)
 
 	result := new(bench)
+	result.layout, err = pixfmt.NewLayout(pixfmt.GREY, 4*width, height)
+	testenv.Must(t, err)
 	build := func(b *program.Builder) error {
 		frame := b.Input().Buffers[0]
 		left := program.Image{Layout: one, Buffers: []*program.Buffer{frame}}
 		right := program.Image{Layout: one, Buffers: []*program.Buffer{frame.From(3 * width * height)}}
-		m := newMatcher(b, left, right, Options{Disparities: disparities, DepthScale: testDepthScale})
+		options := stereo.Options{Disparities: disparities, DepthScale: testDepthScale}
 		if code == nil {
-			m.recordCPU(b)
+			result.maps = stereo.Build(b, left, right, options)
 		} else {
-			m.recordGPU(b, *code)
+			result.maps = stereo.BuildWith(b, left, right, options, code)
 		}
-		result.maps = m.maps()
 		return nil
 	}
 
@@ -97,17 +102,14 @@ func newBench(t *testing.T, width, height, disparities int, code *searchCode) *b
 // match returns the disparities of a pair.
 func (b *bench) match(t *testing.T, p pair) []float32 {
 	t.Helper()
-	b.rig.Detect(append(p.left[:len(p.left):len(p.left)], p.right...))
+	b.rig.Detect(slices.Concat(p.left, p.right))
 	return b.read(t, b.maps.Disparity)
 }
 
 // read returns a map of the last frame.
 func (b *bench) read(t *testing.T, buffer *program.Buffer) []float32 {
 	t.Helper()
-	m := b.maps.matcher
-	asBytes, err := pixfmt.NewLayout(pixfmt.GREY, 4*int(m.width), int(m.height))
-	testenv.Must(t, err)
-	return ffi.View[float32](b.rig.Read(program.Image{Layout: asBytes, Buffers: []*program.Buffer{buffer}}))
+	return ffi.View[float32](b.rig.Read(program.Image{Layout: b.layout, Buffers: []*program.Buffer{buffer}}))
 }
 
 func isNaN(value float32) bool {

@@ -39,10 +39,12 @@ const (
 
 // matcher is the argument of all kernels. It mirrors Matcher in stereo.cuh.
 type matcher struct {
-	// pictures and census are those of the left and of the right camera. A row of census begins with a margin
-	// as wide as the range of disparities. The right one's margin repeats its first pixel.
+	// pictures holds the left and the right one. coverage says which of their pixels the cameras see.
 	pictures [2]*program.Buffer
-	census   [2]*program.Buffer
+	coverage *program.Buffer
+	// A row of census begins with a margin as wide as the range of disparities. The right picture's margin
+	// repeats its first pixel.
+	census [2]*program.Buffer
 	// paths holds each path's cost of each pixel and disparity, as costs.cuh describes. The CPU version
 	// uses only the first, for the sums of all paths as uint16.
 	paths [pathCount]*program.Buffer
@@ -57,7 +59,7 @@ type matcher struct {
 	samples   *program.Buffer
 
 	width, height int32
-	// paddedWidth is a multiple of quadPixels. All buffers but the pictures and the maps have this width.
+	// paddedWidth is a multiple of quadPixels. The buffers from census to claims have this width.
 	paddedWidth int32
 	disparities int32
 	depthScale  float32
@@ -73,6 +75,7 @@ func newMatcher(b *program.Builder, left, right program.Image, options Options) 
 
 	m := &matcher{
 		pictures:    [2]*program.Buffer{left.Buffers[0], right.Buffers[0]},
+		coverage:    newCoverage(b, [2]program.Image{left, right}),
 		winners:     typed.Alloc[uint16](b, pixels),
 		claims:      typed.Alloc[int32](b, pixels),
 		disparity:   typed.Alloc[float32](b, width*height),

@@ -1,9 +1,10 @@
-package stereo
+package stereo_test
 
 import (
 	"math"
 	"testing"
 
+	"github.com/zerocam/zerocam/internal/stage/stereo"
 	"github.com/zerocam/zerocam/internal/stage/typed"
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
 )
@@ -23,7 +24,7 @@ func TestKernelsEqualTheCPU(t *testing.T) {
 	}
 	gpu.Both(t, func(t *testing.T) {
 		for _, size := range sizes {
-			compareWithCPU(t, size, &anyGPU)
+			compareWithCPU(t, size, stereo.AnyGPU)
 		}
 	})
 }
@@ -32,21 +33,21 @@ func TestAmpereKernelsEqualTheCPU(t *testing.T) {
 	gpu.Both(t, func(t *testing.T) {
 		gpu.Quirks(t, "ampere")
 		gpu.NeedTensorCores(t)
-		for _, disparities := range Disparities {
-			compareWithCPU(t, matchSize{width: disparities + 7, height: 4, disparities: disparities}, &ampere)
+		for _, disparities := range stereo.Disparities {
+			compareWithCPU(t, matchSize{width: disparities + 7, height: 4, disparities: disparities}, stereo.Ampere)
 		}
 	})
 }
 
 func TestLargePairsEqualTheCPU(t *testing.T) {
 	gpu.Real(t)
-	compareWithCPU(t, matchSize{width: 1024, height: 440, disparities: 128}, &anyGPU)
+	compareWithCPU(t, matchSize{width: 1024, height: 440, disparities: 128}, stereo.AnyGPU)
 	gpu.NeedTensorCores(t)
-	compareWithCPU(t, matchSize{width: 1920, height: 1080, disparities: 256}, &ampere)
+	compareWithCPU(t, matchSize{width: 1920, height: 1080, disparities: 256}, stereo.Ampere)
 }
 
 // compareWithCPU matches two different pairs, so that anything left over from the first would show.
-func compareWithCPU(t *testing.T, size matchSize, code *searchCode) {
+func compareWithCPU(t *testing.T, size matchSize, code *stereo.SearchCode) {
 	t.Helper()
 	onCPU := newBench(t, size.width, size.height, size.disparities, nil)
 	onGPU := newBench(t, size.width, size.height, size.disparities, code)
@@ -57,8 +58,8 @@ func compareWithCPU(t *testing.T, size matchSize, code *searchCode) {
 		compareMaps(t, size, "disparity", onGPU.match(t, p), onCPU.match(t, p))
 		compareMaps(t, size, "depth", onGPU.read(t, onGPU.maps.Depth), onCPU.read(t, onCPU.maps.Depth))
 
-		samples := typed.View[float32](onGPU.maps.matcher.samples)
-		compareMaps(t, size, "sample", samples, typed.View[float32](onCPU.maps.matcher.samples))
+		samples := typed.View[float32](onGPU.maps.Samples())
+		compareMaps(t, size, "sample", samples, typed.View[float32](onCPU.maps.Samples()))
 	}
 }
 

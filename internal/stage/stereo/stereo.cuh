@@ -19,6 +19,7 @@ enum {
 // Matcher mirrors matcher in matcher.go.
 struct Matcher {
   const u8 *pictures[2];
+  const u8 *coverage;
   u32 *census[2];
   u32 *paths[path_count];
   u16 *winners;

@@ -8,6 +8,8 @@
 //   - paths adds up those costs along the rows and the columns, both ways, with penalties where the disparity changes.
 //   - winners chooses each pixel's cheapest disparity, unless another one is almost as cheap.
 //   - filter drops the pixels that the right camera cannot see, takes a median, and writes the maps.
+//
+// A [Ranger] then gives detections their distances.
 package stereo
 
 import (
@@ -19,6 +21,9 @@ var Disparities = []int{64, 128, MaxDisparities}
 
 // MaxDisparities is the largest of [Disparities].
 const MaxDisparities = 256
+
+// MaxCosts limits the pixels times the disparities. Each takes four bytes on the GPU.
+const MaxCosts = 1 << 30
 
 // Options configures [Build].
 type Options struct {
@@ -38,7 +43,8 @@ type Maps struct {
 	matcher *matcher
 }
 
-// Build records the matching of two rectified images. Both must be packed RGB of the same size.
+// Build records the matching of two rectified images. Both must be packed RGB of the same size, as a remap
+// leaves them.
 func Build(b *program.Builder, left, right program.Image, options Options) Maps {
 	m := newMatcher(b, left, right, options)
 	if b.OnGPU() {

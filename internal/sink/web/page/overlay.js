@@ -138,6 +138,8 @@ function captionOf(detection, distanceUnit) {
 
   if (detection.pose) {
     parts.push(`at ${formatDistance(Math.hypot(...detection.pose.translation), distanceUnit)}`);
+  } else if (detection.distance != null) {
+    parts.push(`at ${formatDistance(detection.distance, "m")}`);
   }
   if (detection.score != null) {
     parts.push(formatPercent(detection.score));
