@@ -27,6 +27,7 @@ import (
 	"github.com/zerocam/zerocam/internal/stage/plugin"
 	"github.com/zerocam/zerocam/internal/stage/stereo"
 	"github.com/zerocam/zerocam/internal/stage/user"
+	"github.com/zerocam/zerocam/internal/sys/ffmpeg"
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/track"
 	"github.com/zerocam/zerocam/internal/track/journal"
@@ -174,24 +175,25 @@ func TestTheManualsLimitsAreThoseOfTheProgram(t *testing.T) {
 	page, err := os.ReadFile("../../docs/reference/limits.md")
 	testenv.Must(t, err)
 	others := map[string]func(*unit, int) bool{
-		"Pictures in a sequence":                                 func(_ *unit, n int) bool { return n == source.MaxPictures },
-		"Bytes of a network camera's frame":                      func(_ *unit, n int) bool { return n == rtsp.MaxFrameBytes },
-		"Packets of a network camera's frame":                    func(_ *unit, n int) bool { return n == rtsp.MaxFramePackets },
-		"Frames that wait for a network camera's decoder":        func(_ *unit, n int) bool { return n == coded.MaxQueuedUnits },
-		"Bytes that wait for a network camera's decoder":         func(_ *unit, n int) bool { return n == coded.MaxQueuedBytes },
-		"Bytes of a pipe before ffmpeg finds a frame":            func(_ *unit, n int) bool { return n == source.MaxProbedBytes },
-		"Params of a plugin":                                     func(_ *unit, n int) bool { return n == plugin.MaxParams },
-		"Values of a kernel or a plugin":                         func(_ *unit, n int) bool { return n == user.MaxValues },
-		"Earlier detections that a kernel or a plugin reads":     func(_ *unit, n int) bool { return n == user.MaxEarlier },
-		"Tracked boxes in a frame":                               func(_ *unit, n int) bool { return n == track.MaxBoxes },
-		"Events that wait for sinks":                             func(_ *unit, n int) bool { return n == journal.MaxBacklog },
-		"Earlier frames that a `share` client keeps":             func(_ *unit, n int) bool { return n == protocol.MaxKept },
-		"Bytes of a camera's video before an event, for `clips`": func(_ *unit, n int) bool { return n == clips.MaxPreRollBytes },
-		"Bytes of a clip's events and records":                   func(_ *unit, n int) bool { return n == clips.MaxSidecarBytes },
-		"Boxes of one detector that `blur` hides":                func(_ *unit, n int) bool { return n == blur.MaxBoxes },
-		"Calibration files of a stereo pair":                     func(_ *unit, n int) bool { return n == calib.MaxPairFiles },
-		"Pixels times disparities of `stereo`":                   func(_ *unit, n int) bool { return n == stereo.MaxCosts },
-		"Tags of a field pose":                                   func(_ *unit, n int) bool { return n == pose.MaxFieldTags },
+		"Pictures in a sequence":                                    func(_ *unit, n int) bool { return n == source.MaxPictures },
+		"Bytes of a network camera's frame":                         func(_ *unit, n int) bool { return n == rtsp.MaxFrameBytes },
+		"Packets of a network camera's frame":                       func(_ *unit, n int) bool { return n == rtsp.MaxFramePackets },
+		"Frames that wait for a network camera's decoder":           func(_ *unit, n int) bool { return n == coded.MaxQueuedUnits },
+		"Bytes that wait for a network camera's decoder":            func(_ *unit, n int) bool { return n == coded.MaxQueuedBytes },
+		"Bytes of a compressed frame of a video that NVDEC decodes": func(_ *unit, n int) bool { return n == ffmpeg.MaxPacketBytes },
+		"Bytes of a pipe before ffmpeg finds a frame":               func(_ *unit, n int) bool { return n == source.MaxProbedBytes },
+		"Params of a plugin":                                        func(_ *unit, n int) bool { return n == plugin.MaxParams },
+		"Values of a kernel or a plugin":                            func(_ *unit, n int) bool { return n == user.MaxValues },
+		"Earlier detections that a kernel or a plugin reads":        func(_ *unit, n int) bool { return n == user.MaxEarlier },
+		"Tracked boxes in a frame":                                  func(_ *unit, n int) bool { return n == track.MaxBoxes },
+		"Events that wait for sinks":                                func(_ *unit, n int) bool { return n == journal.MaxBacklog },
+		"Earlier frames that a `share` client keeps":                func(_ *unit, n int) bool { return n == protocol.MaxKept },
+		"Bytes of a camera's video before an event, for `clips`":    func(_ *unit, n int) bool { return n == clips.MaxPreRollBytes },
+		"Bytes of a clip's events and records":                      func(_ *unit, n int) bool { return n == clips.MaxSidecarBytes },
+		"Boxes of one detector that `blur` hides":                   func(_ *unit, n int) bool { return n == blur.MaxBoxes },
+		"Calibration files of a stereo pair":                        func(_ *unit, n int) bool { return n == calib.MaxPairFiles },
+		"Pixels times disparities of `stereo`":                      func(_ *unit, n int) bool { return n == stereo.MaxCosts },
+		"Tags of a field pose":                                      func(_ *unit, n int) bool { return n == pose.MaxFieldTags },
 		"Tag readings in a frame": func(u *unit, n int) bool {
 			return !u.overflowsWithTags(n) && u.overflowsWithTags(n+1)
 		},
