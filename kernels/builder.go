@@ -76,13 +76,17 @@ func (b *Builder) Output() Image {
 // Camera returns the frame as the camera wrote it: its layout, and a buffer for each of its planes.
 // Each buffer begins at its plane's first row. The stage must not write to them.
 func (b *Builder) Camera() (vision.Layout, []*Buffer) {
+	return b.inner.Camera().Layout.Public(), planesOf(b.ports.Camera())
+}
+
+func planesOf(camera user.Camera) []*Buffer {
 	var planes []*Buffer
-	for _, plane := range b.ports.Camera().Planes {
+	for _, plane := range camera.Planes {
 		if plane != nil {
 			planes = append(planes, (*Buffer)(plane))
 		}
 	}
-	return b.inner.Camera().Layout.Public(), planes
+	return planes
 }
 
 // Alloc returns zeroed memory on the backend. It keeps its content from frame to frame.

@@ -32,6 +32,8 @@ type userStage struct {
 
 	needsCameraPixels bool
 	drawsFromCamera   bool
+	// rigCameras is [user.Needs.RigCameras].
+	rigCameras int
 
 	kinds         []string
 	labels        []string
@@ -59,6 +61,7 @@ func (s *userStage) adopt(needs user.Needs) error {
 	s.format = needs.Output
 	s.needsCameraPixels = needs.CameraPixels()
 	s.drawsFromCamera = needs.ReadsCamera && needs.Output != 0
+	s.rigCameras = needs.RigCameras
 	if needs.Reports {
 		s.kinds = []string{s.kind()}
 	}
@@ -96,6 +99,9 @@ func (s *userStage) stage() Stage {
 	}
 	if s.movesPixels() {
 		spec.Geometry = func(program.Geometry) (program.Geometry, error) { return program.Moved, nil }
+	}
+	if s.rigCameras > 0 {
+		spec.CheckCameras = func(names []string) error { return user.CheckRigSize(s.rigCameras-1, names) }
 	}
 	if len(s.labels) > 0 {
 		spec.CheckLabel = func(label string) error { return checkOneOf("label", label, s.labels...) }

@@ -11,7 +11,7 @@ import (
 )
 
 // MaxRigCameras is the most cameras that a rig can have.
-const MaxRigCameras = 8
+const MaxRigCameras = program.MaxRigCameras
 
 // Rig is several cameras that work as one. It groups their frames by capture time, or by position if they
 // are files, and gives one [Result] for each group. Sinks and [Stats] know it as a camera of its name.

@@ -14,6 +14,9 @@ import (
 // Its first stage's input is the first camera's image. Any stage can read all the frames, through
 // [Builder.Cameras].
 
+// MaxRigCameras is the most cameras that a rig can have.
+const MaxRigCameras = 8
+
 // RigCamera describes one camera of a rig.
 type RigCamera struct {
 	Name   string
@@ -89,7 +92,8 @@ func CheckCameraNames(names []string, stages []Stage) (failedStage int, err erro
 }
 
 func (s Stage) checkCameraNames(names []string) error {
-	if names == nil && s.spec.FitRig != nil {
+	needsRig := s.spec.FitRig != nil || s.spec.CheckCameras != nil
+	if names == nil && needsRig {
 		return fmt.Errorf("%s needs the frames of several cameras; move it to the stages of a rig", s.Name())
 	}
 	if names == nil || s.spec.CheckCameras == nil {

@@ -23,7 +23,7 @@ type Spec struct {
 	FitRig func(cameras []RigCamera) (pixfmt.Layout, error)
 
 	// CheckCameras returns an error if the stage cannot work in a rig of the named cameras. It is called
-	// before FitRig, and also where the layouts are not known. It may be nil.
+	// before FitRig, and also where the layouts are not known. Only a rig can have a stage that sets it.
 	CheckCameras func(names []string) error
 
 	// Geometry is like Fit, for the geometry of the input and of the output.

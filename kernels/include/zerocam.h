@@ -75,6 +75,22 @@ typedef struct zerocam_frame {
   float *values;  // one for each name in zerocam_plugin.values, and 0 at the start of each frame
 } zerocam_frame;
 
+// zerocam_rig holds the frames of a rig's cameras, in the order of the config.
+typedef struct zerocam_rig {
+  int count;
+  zerocam_camera cameras[8];  // with ZEROCAM_READS_RIG_CAMERAS
+  zerocam_image inputs[8];    // with ZEROCAM_READS_RIG_INPUTS: RGB, which must not be changed
+} zerocam_rig;
+
+// The frame that a run function gets is the first member of a zerocam_rig_frame.
+typedef struct zerocam_rig_frame {
+  zerocam_frame frame;
+  zerocam_rig rig;
+} zerocam_rig_frame;
+
+// ZEROCAM_RIG_OF takes a run function's frame, and gives a pointer to its zerocam_rig.
+#define ZEROCAM_RIG_OF(frame) (&((const zerocam_rig_frame *)(frame))->rig)
+
 // These flags say what a plugin needs and does.
 enum zerocam_flag {
   ZEROCAM_READS_INPUT = 1,
@@ -88,7 +104,10 @@ enum zerocam_flag {
   // run_gpu queues the same work for every frame, and never waits. zerocam then calls it only at the
   // start, to capture that work into the camera's CUDA graph.
   ZEROCAM_CAPTURABLE = 128,
-  ZEROCAM_READS_TENSORS = 256
+  ZEROCAM_READS_TENSORS = 256,
+  // With either of these, only a rig can have the plugin.
+  ZEROCAM_READS_RIG_CAMERAS = 512,
+  ZEROCAM_READS_RIG_INPUTS = 1024
 };
 
 enum zerocam_param_type { ZEROCAM_INTEGER, ZEROCAM_NUMBER, ZEROCAM_BOOL, ZEROCAM_TEXT, ZEROCAM_PATH };
@@ -116,6 +135,7 @@ typedef struct zerocam_setup {
   // place until close, and is that of the current frame in each run.
   int tensor_count;
   const zerocam_tensor *tensors;
+  zerocam_rig rig;  // sizes and formats, with null pointers
 } zerocam_setup;
 
 // zerocam_plugin describes a plugin. Each function that returns text returns null on success, and
@@ -198,6 +218,11 @@ template <class T, int bytes = sizeof(T)> struct State : Image<T> {};
 // Camera is the frame as the camera wrote it. zerocam refuses a camera with another format than the
 // given one. Camera<> accepts any.
 template <unsigned required_format = 0> struct Camera : zerocam_camera {};
+
+// These are the frame of one of a rig's cameras, which are numbered in the order of the config. RigInput is
+// that frame as RGB, and RigCamera is like Camera.
+template <int index> struct RigInput : Image<const uchar3> {};
+template <int index, unsigned required_format = 0> struct RigCamera : zerocam_camera {};
 
 // Detections is what the earlier stages found in this frame.
 struct Detections : zerocam_boxes {

@@ -60,14 +60,20 @@ func (k *Kernel) Name() string {
 
 // Needs says what the kernel's parameters ask for.
 func (k *Kernel) Needs() user.Needs {
+	readsCamera := k.takes(cameraPort) || k.takes(rigInputPort) || k.takes(rigCameraPort)
 	needs := user.Needs{
 		Reports:     k.takes(reportPort),
 		HasState:    k.takes(statePort),
-		ReadsCamera: k.takes(cameraPort),
-		OnlyCamera:  k.takes(cameraPort) && !k.takes(inputPort),
+		ReadsCamera: readsCamera,
+		OnlyCamera:  readsCamera && !k.takes(inputPort),
 	}
 	if output := findPort(k.parameters, outputPort); output != nil {
 		needs.Output = output.format
+	}
+	for _, p := range k.parameters {
+		if p.port == rigInputPort || p.port == rigCameraPort {
+			needs.RigCameras = max(needs.RigCameras, p.cameraIndex+1)
+		}
 	}
 	return needs
 }
@@ -82,7 +88,7 @@ func (k *Kernel) Build(b *program.Builder, ports *user.Ports) error {
 	if err != nil {
 		return err
 	}
-	if err := k.checkCameraFormat(b); err != nil {
+	if err := k.checkCameraFormats(b); err != nil {
 		return err
 	}
 	if err := k.connectVariables(module, ports); err != nil {
@@ -93,16 +99,27 @@ func (k *Kernel) Build(b *program.Builder, ports *user.Ports) error {
 	return module.Launch(k.entry.symbol, k.shape, k.area(b), args...)
 }
 
-func (k *Kernel) checkCameraFormat(b *program.Builder) error {
-	camera := findPort(k.parameters, cameraPort)
-	actual := b.Camera().Layout.Format
-	if camera == nil || camera.format == 0 || camera.format == actual {
-		return nil
-	}
+func (k *Kernel) checkCameraFormats(b *program.Builder) error {
+	for _, p := range k.parameters {
+		if p.port != cameraPort && p.port != rigCameraPort {
+			continue
+		}
+		camera := b.Cameras()[p.cameraIndex]
+		actual := camera.Image.Layout.Format
+		if p.format == 0 || p.format == actual {
+			continue
+		}
 
-	const format = "the kernel reads %s, but the camera's frames arrive as %s; set the camera's format, " +
-		"or take zerocam::Input"
-	return usererr.Inputf(format, camera.format, actual)
+		if p.port == rigCameraPort {
+			const format = "the kernel reads %s, but the frames of camera %s arrive as %s; set that camera's format, " +
+				"or take zerocam::RigInput"
+			return usererr.Inputf(format, p.format, camera.Name, actual)
+		}
+		const format = "the kernel reads %s, but the camera's frames arrive as %s; set the camera's format, " +
+			"or take zerocam::Input"
+		return usererr.Inputf(format, p.format, actual)
+	}
+	return nil
 }
 
 func (k *Kernel) connectVariables(module *Module, ports *user.Ports) error {
@@ -146,6 +163,10 @@ func (k *Kernel) connectParameters(ports *user.Ports) []any {
 			args = append(args, ports.State(p.stateBytes))
 		case cameraPort:
 			args = append(args, ports.Camera())
+		case rigInputPort:
+			args = append(args, ports.RigInput(p.cameraIndex))
+		case rigCameraPort:
+			args = append(args, ports.RigCamera(p.cameraIndex))
 		case detectionsPort:
 			args = append(args, ports.Earlier())
 		case tensorPort:

@@ -1,6 +1,7 @@
 package kernel
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/zerocam/zerocam/internal/format/pixfmt"
+	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/stage/user"
 )
 
@@ -25,17 +27,24 @@ const (
 	detectionsPort port = "Detections"
 	reportPort     port = "Report"
 	tensorPort     port = "Tensor"
+	rigInputPort   port = "RigInput"
+	rigCameraPort  port = "RigCamera"
 )
+
+// repeatablePorts lists the types that a kernel can take more than once.
+var repeatablePorts = []port{statePort, tensorPort, rigInputPort, rigCameraPort}
 
 // parameter is one parameter of a kernel.
 type parameter struct {
 	port port
-	// format is that of an Output, or the one that a Camera requires. 0 means any.
+	// format is that of an Output, or the one that a Camera or a RigCamera requires. 0 means any.
 	format pixfmt.Format
 	// stateBytes is the size of a State's elements.
 	stateBytes int
 	// tensorIndex is that of a Tensor.
 	tensorIndex int
+	// cameraIndex is that of a RigInput or a RigCamera.
+	cameraIndex int
 }
 
 var outputFormats = map[string]pixfmt.Format{
@@ -62,7 +71,7 @@ func readSignature(e entry) ([]parameter, error) {
 		if err != nil {
 			return nil, fmt.Errorf("parameter %d of %s: %w", i+1, e.name, err)
 		}
-		if p.port != statePort && p.port != tensorPort && findPort(parameters, p.port) != nil {
+		if !slices.Contains(repeatablePorts, p.port) && findPort(parameters, p.port) != nil {
 			return nil, fmt.Errorf("%s takes zerocam::%s twice; remove one", e.name, p.port)
 		}
 		parameters = append(parameters, p)
@@ -117,15 +126,35 @@ func readParameter(typeName string) (parameter, error) {
 		return p, nil
 
 	case cameraPort:
-		p.format = pixfmt.Format(lastNumberIn(arguments))
-		if p.format != 0 && !slices.Contains(pixfmt.All(), p.format) {
-			return p, fmt.Errorf("no frame reaches a kernel in the format %q", p.format)
-		}
-		return p, nil
+		return p, p.readCameraFormat(arguments)
+
+	case rigInputPort:
+		return p, p.readCameraIndex(arguments)
+
+	case rigCameraPort:
+		index, format, _ := strings.Cut(arguments, ",")
+		return p, errors.Join(p.readCameraIndex(index), p.readCameraFormat(format))
 
 	default:
 		return p, unknownTypeError(typeName)
 	}
+}
+
+func (p *parameter) readCameraFormat(argument string) error {
+	p.format = pixfmt.Format(lastNumberIn(argument))
+	if p.format != 0 && !slices.Contains(pixfmt.All(), p.format) {
+		return fmt.Errorf("no frame reaches a kernel in the format %q", p.format)
+	}
+	return nil
+}
+
+func (p *parameter) readCameraIndex(argument string) error {
+	var err error
+	p.cameraIndex, err = strconv.Atoi(argument)
+	if err != nil || p.cameraIndex < 0 || p.cameraIndex >= program.MaxRigCameras {
+		return fmt.Errorf("a rig has no camera %.20s; they are numbered from 0 to %d", argument, program.MaxRigCameras-1)
+	}
+	return nil
 }
 
 // lastNumberIn returns the number at the end of some template arguments, or -1.
@@ -143,7 +172,7 @@ func lastNumberIn(arguments string) int {
 }
 
 func unknownTypeError(typeName string) error {
-	const advice = "take zerocam::Input, Output<T>, State<T>, Camera<>, Detections, Tensor<> or Report by value, " +
-		"and declare numbers with ZEROCAM_PARAM"
+	const advice = "take zerocam::Input, Output<T>, State<T>, Camera<>, RigInput<N>, RigCamera<N>, Detections, " +
+		"Tensor<> or Report by value, and declare numbers with ZEROCAM_PARAM"
 	return fmt.Errorf("zerocam has no %q to pass; %s", typeName, advice)
 }

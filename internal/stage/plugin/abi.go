@@ -24,6 +24,8 @@ const (
 	writesRGBX
 	capturable
 	readsTensors
+	readsRigCameras
+	readsRigInputs
 
 	allFlags = 1<<iota - 1
 )
@@ -47,14 +49,21 @@ type frame struct {
 	values  *program.Buffer `c:"values"`
 }
 
+// rigFrame is zerocam_rig_frame.
+type rigFrame struct {
+	frame frame    `c:"frame"`
+	rig   user.Rig `c:"rig"`
+}
+
 // setup is zerocam_setup.
 type setup struct {
-	frame       frame  `c:"frame"`
-	settings    uint64 `c:"settings"`
-	stream      uint64 `c:"stream"`
-	gpu         int32  `c:"gpu"`
-	tensorCount int32  `c:"tensor_count"`
-	tensors     uint64 `c:"tensors"`
+	frame       frame    `c:"frame"`
+	settings    uint64   `c:"settings"`
+	stream      uint64   `c:"stream"`
+	gpu         int32    `c:"gpu"`
+	tensorCount int32    `c:"tensor_count"`
+	tensors     uint64   `c:"tensors"`
+	rig         user.Rig `c:"rig"`
 }
 
 // cSetting is zerocam_setting.

@@ -37,7 +37,7 @@ func (i *instance) onOneThread(work func() error) error {
 	return guarded()
 }
 
-func (i *instance) open(p *Plugin, f frame, stream cuda.Stream) error {
+func (i *instance) open(p *Plugin, f rigFrame, stream cuda.Stream) error {
 	return i.onOneThread(func() error {
 		var err error
 		i.library, err = openLibrary(p.path)
@@ -56,7 +56,7 @@ func (i *instance) open(p *Plugin, f frame, stream cuda.Stream) error {
 	})
 }
 
-func (i *instance) callOpen(settings []setting, f frame, stream cuda.Stream) error {
+func (i *instance) callOpen(settings []setting, f rigFrame, stream cuda.Stream) error {
 	if i.library.functions.open == 0 {
 		return nil
 	}
@@ -73,7 +73,8 @@ func (i *instance) callOpen(settings []setting, f frame, stream cuda.Stream) err
 	pinner.Pin(&cSettings[0])
 
 	s := setup{
-		frame:    f,
+		frame:    f.frame,
+		rig:      f.rig,
 		settings: uint64(uintptr(unsafe.Pointer(&cSettings[0]))),
 		stream:   uint64(stream),
 		gpu:      -1,

@@ -35,10 +35,14 @@ func New(path string, params user.Params, resolve PathResolver) (*Plugin, error)
 
 // Needs says what the plugin's flags ask for.
 func (p *Plugin) Needs() user.Needs {
+	readsOwnFrames := p.has(readsCamera) || p.readsRig()
 	needs := user.Needs{
 		Reports:     p.has(reportsDetections),
-		ReadsCamera: p.has(readsCamera),
-		OnlyCamera:  p.has(readsCamera) && !p.has(readsInput),
+		ReadsCamera: readsOwnFrames,
+		OnlyCamera:  readsOwnFrames && !p.has(readsInput),
+	}
+	if p.readsRig() {
+		needs.RigCameras = 1
 	}
 	switch {
 	case p.has(writesGrey):
@@ -51,6 +55,10 @@ func (p *Plugin) Needs() user.Needs {
 	return needs
 }
 
+func (p *Plugin) readsRig() bool {
+	return p.has(readsRigCameras) || p.has(readsRigInputs)
+}
+
 // Build opens the plugin for a camera, and records its call.
 func (p *Plugin) Build(b *program.Builder, ports *user.Ports) error {
 	if b.OnGPU() && !p.hasGPU {
@@ -60,7 +68,7 @@ func (p *Plugin) Build(b *program.Builder, ports *user.Ports) error {
 		return usererr.Inputf("%s has no run_cpu, and the backend is cpu", p.path)
 	}
 
-	f := p.connect(ports)
+	f := rigFrame{frame: p.connect(ports), rig: p.connectRig(ports)}
 	i := &instance{gpu: b.GPU()}
 	if p.has(readsTensors) {
 		for _, tensor := range ports.Tensors(1) {
@@ -112,4 +120,22 @@ func (p *Plugin) connect(ports *user.Ports) frame {
 		f.values = ports.Values(p.values)
 	}
 	return f
+}
+
+func (p *Plugin) connectRig(ports *user.Ports) user.Rig {
+	var rig user.Rig
+	if !p.readsRig() {
+		return rig
+	}
+
+	for i := range ports.RigCameras() {
+		rig.Count++
+		if p.has(readsRigCameras) {
+			rig.Cameras[i] = ports.RigCamera(i)
+		}
+		if p.has(readsRigInputs) {
+			rig.Inputs[i] = ports.RigInput(i)
+		}
+	}
+	return rig
 }

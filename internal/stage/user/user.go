@@ -23,8 +23,10 @@ type Needs struct {
 	Reports bool
 	// HasState is set if the code keeps state for each pixel of the input.
 	HasState bool
-	// ReadsCamera is set if the code reads the camera's own frame.
+	// ReadsCamera is set if the code reads the camera's own frame, or those of a rig's cameras.
 	ReadsCamera bool
+	// RigCameras is how many cameras the code needs its rig to have, or 0 if it needs no rig.
+	RigCameras int
 	// OnlyCamera is set if the code reads the camera's own frame, and not the input.
 	OnlyCamera bool
 }
@@ -55,6 +57,8 @@ type Ports struct {
 	// before is the image that the earlier stages left.
 	before   program.Image
 	counters counters
+	// rigInputs holds the results of RigInput, by their index.
+	rigInputs map[int]Image
 
 	readsCamera bool
 	hasOutput   bool
@@ -62,7 +66,7 @@ type Ports struct {
 
 // NewPorts returns the ports of the stage that is being built.
 func NewPorts(b *program.Builder, setup Setup) *Ports {
-	return &Ports{b: b, setup: setup, before: b.Input()}
+	return &Ports{b: b, setup: setup, before: b.Input(), rigInputs: map[int]Image{}}
 }
 
 // Finish records the work that has to follow the user's code.
@@ -132,7 +136,10 @@ type Camera struct {
 // Camera returns the camera's own planes.
 func (p *Ports) Camera() Camera {
 	p.readsCamera = true
-	image := p.b.Camera()
+	return newCamera(p.b.Camera())
+}
+
+func newCamera(image program.Image) Camera {
 	camera := Camera{
 		Width:  int32(image.Layout.Width),
 		Height: int32(image.Layout.Height),

@@ -100,3 +100,13 @@ __global__ void read_tensors(zerocam::Tensor<1> classes, zerocam::Tensor<> depth
   total = depth[depth.shape[2] * depth.shape[3] - 1] * depth.width;
   count = classes[0] * classes.shape[classes.rank - 1];
 }
+
+// mix_cameras takes its red from the second camera's luma, and its green from the third camera's green.
+__global__ void mix_cameras(zerocam::RigCamera<1, ZEROCAM_YUYV> second, zerocam::Output<uchar3> out,
+                            zerocam::RigInput<2> third, zerocam::Input first) {
+  int x = zerocam::x();
+  int y = zerocam::y();
+  if (!out.contains(x, y)) return;
+
+  out(x, y) = make_uchar3(second.planes[0][y * second.strides[0] + 2 * x], third.clamped(x, y).y, first(x, y).z);
+}
