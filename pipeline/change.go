@@ -244,6 +244,7 @@ func (p *Pipeline) commit(plan *cameraPlan) {
 			s.takeOver(old)
 		} else {
 			s.state.epoch = p.nextEpochs[s.config.Name]
+			s.state.meter.setEpoch(s.state.epoch)
 		}
 	}
 	for _, s := range plan.added {

@@ -184,6 +184,7 @@ func (r *frameRunner) joinRig() {
 		Info:      r.info,
 		Slots:     r.camera.Slots(),
 		PlaysFile: r.camera.PlaysFile(),
+		Origin:    r.camera.Origin(),
 	})
 }
 
@@ -192,7 +193,15 @@ func (r *frameRunner) offerToRig(ctx context.Context, frame *camera.Frame) error
 	if r.config.member == nil {
 		return nil
 	}
-	return r.config.member.Offer(ctx, frame)
+	if r.info.Live {
+		return r.config.member.Offer(ctx, frame)
+	}
+
+	// As in beginMessage, a file's wait is not processing time.
+	began := clock.Now()
+	err := r.config.member.Offer(ctx, frame)
+	frame.Dequeued += clock.Now() - began
+	return err
 }
 
 // feedRig keeps a camera that has reached its limit of results open, until its rig has reached that too.

@@ -50,6 +50,7 @@ func TestVivid(t *testing.T) {
 	t.Run("dmabufs", checkDMABufs)
 	t.Run("requests", checkEachRequest)
 	t.Run("faults", checkFaults)
+	t.Run("rig", checkVividRig)
 	t.Run("hdmi", checkHDMI)
 }
 

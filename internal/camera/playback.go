@@ -1,6 +1,12 @@
 package camera
 
-import "github.com/zerocam/zerocam/internal/camera/virtual"
+import (
+	"github.com/zerocam/zerocam/internal/camera/virtual"
+	"github.com/zerocam/zerocam/internal/camera/virtual/source"
+)
+
+// Origin says when a recording's first frame was captured.
+type Origin = source.Origin
 
 // SharedStart is the instant at which several sources that play in real time begin.
 type SharedStart = virtual.SharedStart
@@ -10,6 +16,7 @@ type playingDevice interface {
 	StartAt(frame int64)
 	Stall() error
 	IsFile() bool
+	Origin() Origin
 	ShareStart(*SharedStart)
 }
 
@@ -17,6 +24,14 @@ type playingDevice interface {
 func (c *Camera) PlaysFile() bool {
 	dev, ok := c.dev.(playingDevice)
 	return ok && dev.IsFile()
+}
+
+// Origin is zero unless the source is a recording.
+func (c *Camera) Origin() Origin {
+	if dev, ok := c.dev.(playingDevice); ok {
+		return dev.Origin()
+	}
+	return Origin{}
 }
 
 // ShareStart keeps a source that plays in real time in step with the others that are given the same start.

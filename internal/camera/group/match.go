@@ -40,6 +40,9 @@ func (q *queue) pop() Frame {
 
 // add takes a hold on a camera's frame, and forms the groups that this completes.
 func (s *Stream) add(index int, lease *camera.Frame) {
+	at := s.timeOf(index, lease)
+	s.rule.paces[index].noteFrame(at)
+
 	lease.Retain()
 	q := &s.queues[index]
 	q.held++
@@ -51,7 +54,7 @@ func (s *Stream) add(index int, lease *camera.Frame) {
 		Dequeued: lease.Dequeued,
 		Playback: lease.Playback,
 		Copied:   lease.Copied,
-		time:     s.timeOf(index, lease),
+		time:     at,
 		lease:    lease,
 	})
 
@@ -70,7 +73,8 @@ func (s *Stream) add(index int, lease *camera.Frame) {
 
 func (s *Stream) timeOf(index int, frame *camera.Frame) time.Duration {
 	if s.byPosition {
-		return s.Sources[index].position(frame)
+		source := &s.Sources[index]
+		return source.Origin.Since(s.Sources[0].Origin) + source.position(frame)
 	}
 	return time.Duration(cmp.Or(frame.Captured, frame.Dequeued))
 }

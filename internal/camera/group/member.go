@@ -15,6 +15,8 @@ type Source struct {
 	Slots [][]*framebuf.Buffer
 	// PlaysFile is set if the frames have positions in a file.
 	PlaysFile bool
+	// Origin lines up the recordings of one run, whose cameras have started at different times.
+	Origin camera.Origin
 }
 
 // Member is one camera's side of a [Grouper].

@@ -19,19 +19,45 @@ const tighterShare = 8
 // rule decides whether frames, one of each camera, show the same instant.
 type rule struct {
 	tolerance time.Duration
-	// intervals holds the time between each camera's frames. It is 0 for a triggered camera.
-	intervals []time.Duration
+	paces     []pace
+}
+
+// pace predicts the time from one frame of a camera to its next.
+type pace struct {
+	// nominal is the interval that the camera states. It is 0 for a triggered camera.
+	nominal time.Duration
+	// last is the time of the latest frame. gaps holds the times between the latest few, in no order.
+	last   time.Duration
+	gaps   [4]time.Duration
+	frames int
+}
+
+func (p *pace) noteFrame(at time.Duration) {
+	if p.frames > 0 {
+		p.gaps[p.frames%len(p.gaps)] = at - p.last
+	}
+	p.last = at
+	p.frames++
+}
+
+// interval returns 0 if nothing tells when the next frame comes. It allows for a camera that is slower than
+// it says, as a webcam is in dim light, and is not misled by a few lost frames.
+func (p *pace) interval() time.Duration {
+	if p.nominal == 0 {
+		return 0
+	}
+	return max(p.nominal, slices.Min(p.gaps[:]))
 }
 
 // newRule returns the rule for some cameras. If tolerance is 0, it follows from their frame rates.
 func newRule(cameras []camera.Info, tolerance time.Duration) rule {
 	r := rule{tolerance: cmp.Or(tolerance, defaultTolerance(cameras))}
 	for _, info := range cameras {
-		interval := intervalOf(info)
-		if info.Triggered {
-			interval = 0
+		var p pace
+		if !info.Triggered {
+			p.nominal = intervalOf(info)
 		}
-		r.intervals = append(r.intervals, interval)
+		r.paces = append(r.paces, p)
 	}
 	return r
 }
@@ -68,7 +94,7 @@ func (r *rule) unmatched(times []time.Duration) int {
 	}
 
 	// With a lost frame, or with more than two cameras, a tighter group can lie just ahead.
-	margin := r.intervals[oldest] / tighterShare
+	margin := r.paces[oldest].interval() / tighterShare
 	for _, cut := range times {
 		if r.skewAfter(times, cut) < skew-margin {
 			return oldest
@@ -83,11 +109,11 @@ func (r *rule) skewAfter(times []time.Duration, cut time.Duration) time.Duration
 	latest := time.Duration(math.MinInt64)
 	for i, t := range times {
 		if t <= cut {
-			if r.intervals[i] == 0 {
-				// Nothing tells when a triggered camera's next frame comes.
+			interval := r.paces[i].interval()
+			if interval == 0 {
 				return math.MaxInt64
 			}
-			t += r.intervals[i]
+			t += interval
 		}
 		earliest = min(earliest, t)
 		latest = max(latest, t)

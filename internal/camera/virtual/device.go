@@ -169,6 +169,11 @@ func (d *Device) ShareStart(start *SharedStart) {
 	d.sharedStart = start
 }
 
+// Origin returns the origin of the source's clip.
+func (d *Device) Origin() source.Origin {
+	return d.clip.Origin
+}
+
 // Stall returns the cause while a file's decoder keeps the camera waiting, and otherwise nil. Any
 // goroutine may call it at any time after Configure.
 func (d *Device) Stall() error {

@@ -5,6 +5,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/zerocam/zerocam/internal/camera/virtual/source"
 	"github.com/zerocam/zerocam/internal/sys/clock"
 	"github.com/zerocam/zerocam/internal/sys/poll"
 )
@@ -15,8 +16,9 @@ const maxSleep = time.Hour
 // SharedStart gives several cameras one schedule. The first to begin sets it, and the others catch up.
 type SharedStart struct {
 	once sync.Once
-	// zero is when the sources' own clocks show 0.
-	zero int64
+	// zero is when the clock of that first camera's source shows 0, and origin is that source's.
+	zero   int64
+	origin source.Origin
 }
 
 // pacer releases each frame at its time. Its deadlines are absolute, so delays do not add up. It
@@ -27,6 +29,7 @@ type SharedStart struct {
 type pacer struct {
 	sleeper *poll.Waiter
 	start   *SharedStart
+	origin  source.Origin
 
 	frames uint64        // how many frames have been waited for
 	first  time.Duration // the first frame's time on the source's clock
@@ -34,7 +37,7 @@ type pacer struct {
 }
 
 // newPacer returns a pacer that keeps to a shared schedule, or to its own if start is nil.
-func newPacer(start *SharedStart) (*pacer, error) {
+func newPacer(start *SharedStart, origin source.Origin) (*pacer, error) {
 	sleeper, err := poll.New(noDescriptor)
 	if err != nil {
 		return nil, err
@@ -42,7 +45,7 @@ func newPacer(start *SharedStart) (*pacer, error) {
 	if start == nil {
 		start = new(SharedStart)
 	}
-	return &pacer{sleeper: sleeper, start: start}, nil
+	return &pacer{sleeper: sleeper, start: start, origin: origin}, nil
 }
 
 // waitForFrame returns when a frame is due, given its time on the source's clock.
@@ -56,7 +59,10 @@ func (p *pacer) waitForFrame(ctx context.Context, elapsed time.Duration) error {
 	// The schedule starts only after the first frame. Otherwise a decoder's slow start would be
 	// followed by a burst of frames.
 	if p.frames == 2 {
-		p.start.once.Do(func() { p.start.zero = clock.Now() - int64(p.first) })
+		p.start.once.Do(func() {
+			p.start.zero = clock.Now() - int64(p.first)
+			p.start.origin = p.origin
+		})
 	}
 
 	p.due = elapsed - p.first
@@ -64,8 +70,9 @@ func (p *pacer) waitForFrame(ctx context.Context, elapsed time.Duration) error {
 }
 
 func (p *pacer) sleepUntilDue(ctx context.Context) error {
+	afterZero := p.origin.Since(p.start.origin) + p.first + p.due
 	for ctx.Err() == nil {
-		remaining := p.first + p.due - time.Duration(clock.Now()-p.start.zero)
+		remaining := afterZero - time.Duration(clock.Now()-p.start.zero)
 		if remaining <= 0 {
 			return nil
 		}

@@ -64,7 +64,7 @@ func (d *Device) prepareStream(ctx context.Context, s *stream) error {
 	}
 
 	var err error
-	s.pacer, err = newPacer(d.sharedStart)
+	s.pacer, err = newPacer(d.sharedStart, d.clip.Origin)
 	return err
 }
 

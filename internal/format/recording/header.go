@@ -16,6 +16,9 @@ type Header struct {
 	Host   string `json:"host"`
 	Camera string `json:"camera"`
 	Epoch  int    `json:"epoch"`
+	// Run is that of the results. The stamps of recordings with the same Run are on one clock. It is absent
+	// from older files.
+	Run string `json:"run,omitzero"`
 	// Number is the number in the name that the sink gave the file.
 	Number int64 `json:"number"`
 	// Live is set if the source delivered frames in real time. The stamps then show that timing.

@@ -48,6 +48,10 @@ func configureReplay(f *file, request device.Request) (Reader, Clip, error) {
 	if err := r.checkRequest(request, clip.Layout); err != nil {
 		return nil, Clip{}, err
 	}
+	if request.FPS != 0 {
+		// That rate replaces the recorded times.
+		clip.Origin = Origin{}
+	}
 	// This checks the first frame's lengths against the layout.
 	if err := r.loadNext(); err != nil {
 		return nil, Clip{}, err
@@ -81,6 +85,10 @@ func (r *replayReader) open() (Clip, error) {
 	clip := Clip{Layout: layout, FPS: header.FPS}
 	if !r.compressed {
 		clip.Frames = r.recording.Count(first)
+	}
+
+	if header.Live || header.FromFile {
+		clip.Origin = Origin{Run: header.Run, Time: time.Duration(first.CaptureNanos)}
 	}
 
 	firstTime := time.Unix(0, first.UnixNanos).UTC()

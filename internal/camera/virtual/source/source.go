@@ -45,6 +45,8 @@ type Clip struct {
 	Controls device.Controller
 	// Lead is the position of the first frame. It is 0 unless the file's sound begins earlier.
 	Lead time.Duration
+	// Origin is zero unless the source is a recording that has kept its times.
+	Origin Origin
 	// Stall is nil unless another process decodes the frames. It returns an error while that process
 	// keeps the Reader waiting. Any goroutine may call it at any time.
 	Stall func() error
@@ -55,6 +57,21 @@ type Clip struct {
 	Monitor Monitor
 	// OnGPU is set if the GPU decodes the frames. The Reader is then a [GPUReader].
 	OnGPU bool
+}
+
+// Origin says when a recording's first frame was captured.
+type Origin struct {
+	// Run identifies the run of zerocam that recorded it, and Time is on that run's clock.
+	Run  string
+	Time time.Duration
+}
+
+// Since returns how much later than another recording this one begins. That is 0 unless both are of one run.
+func (o Origin) Since(other Origin) time.Duration {
+	if o.Run == "" || o.Run != other.Run {
+		return 0
+	}
+	return o.Time - other.Time
 }
 
 // Monitor tells of a source that receives frames in the background. Any goroutine may use it at any time.
