@@ -64,6 +64,8 @@ func TestEachFailedCallIsReportedAndLeaksNothing(t *testing.T) {
 
 		var err error
 		work := func() { err = decodeAll(clip, 3, address) }
+		// The first decoder of a process makes more calls than the others.
+		work()
 		calls := gpu.FailCall(t, 0, 0, work)
 		testenv.Must(t, err)
 

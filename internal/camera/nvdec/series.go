@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/zerocam/zerocam/internal/camera/network/coded"
 	"github.com/zerocam/zerocam/internal/sys/cuda"
@@ -170,10 +171,22 @@ func (h *handler) OnSequence(format nvcuvid.Format) (surfaces int, err error) {
 		return 0, errSurfaceInUse
 	}
 
-	return format.Surfaces, h.gpu.DoOutsideCaptures(func() error {
+	return format.Surfaces, h.replaceEngine(format)
+}
+
+// engineMaking lets one camera at a time make an engine. The driver makes only one at a time anyway, and the calls of
+// cameras that are running would have to wait behind all the others.
+var engineMaking sync.Mutex
+
+func (h *handler) replaceEngine(format nvcuvid.Format) error {
+	engineMaking.Lock()
+	defer engineMaking.Unlock()
+
+	return h.gpu.DoOutsideCaptures(func() error {
 		closeErr := h.engine.Close()
+		var err error
+		h.engine, err = nvcuvid.NewDecoder(h.options.GPU, format)
 		h.format = format
-		h.engine, err = nvcuvid.NewDecoder(format)
 		return errors.Join(closeErr, err)
 	})
 }

@@ -3,6 +3,7 @@ package nvcuvid
 import (
 	"errors"
 	"fmt"
+	"sync"
 	"unsafe"
 
 	"github.com/zerocam/zerocam/internal/sys/cuda"
@@ -24,9 +25,10 @@ type Decoder struct {
 	pitch     uint32
 }
 
-// NewDecoder returns a decoder with format.Surfaces surfaces. It may wait for the whole device.
-func NewDecoder(format Format) (*Decoder, error) {
-	if err := checkSupport(format); err != nil {
+// NewDecoder returns a decoder with format.Surfaces surfaces, on the current GPU, which has that index. It may wait
+// for the whole device.
+func NewDecoder(gpu int, format Format) (*Decoder, error) {
+	if err := checkSupport(gpu, format); err != nil {
 		return nil, err
 	}
 
@@ -54,7 +56,33 @@ func NewDecoder(format Format) (*Decoder, error) {
 	return d, nil
 }
 
-func checkSupport(format Format) error {
+// knownCapabilities maps a capabilitiesKey to its capabilities, because the driver takes long to answer.
+var knownCapabilities sync.Map
+
+type capabilitiesKey struct {
+	gpu   int
+	codec Codec
+	bits  int
+}
+
+func capabilitiesFor(key capabilitiesKey) (capabilities, error) {
+	if known, found := knownCapabilities.Load(key); found {
+		return known.(capabilities), nil
+	}
+
+	can := capabilities{
+		codec:       uint32(key.codec),
+		chroma:      chroma420,
+		depthMinus8: uint32(key.bits - 8),
+	}
+	if err := getCapabilities.call(uintptr(unsafe.Pointer(&can))); err != nil {
+		return capabilities{}, err
+	}
+	knownCapabilities.Store(key, can)
+	return can, nil
+}
+
+func checkSupport(gpu int, format Format) error {
 	switch {
 	case !format.Is420:
 		return fmt.Errorf("%w, because its colour is not sampled as 4:2:0", ErrUnsupported)
@@ -64,12 +92,8 @@ func checkSupport(format Format) error {
 		return fmt.Errorf("%w, because its luma and chroma differ in depth", ErrUnsupported)
 	}
 
-	can := capabilities{
-		codec:       uint32(format.Codec),
-		chroma:      chroma420,
-		depthMinus8: uint32(format.LumaBits - 8),
-	}
-	if err := getCapabilities.call(uintptr(unsafe.Pointer(&can))); err != nil {
+	can, err := capabilitiesFor(capabilitiesKey{gpu: gpu, codec: format.Codec, bits: format.LumaBits})
+	if err != nil {
 		return err
 	}
 	if can.isSupported == 0 || can.outputFormats&(1<<surfaceNV12) == 0 {

@@ -25,7 +25,8 @@ const (
 	Frames      = 3 * KeyInterval
 )
 
-// Encoding says how to make a clip. A zero size stands for 160x120.
+// Encoding says how to make a clip. A zero size stands for 160x120, or for 160x146 in HEVC, which NVDEC takes
+// only from 144x144 on.
 type Encoding struct {
 	Codec         coded.Codec
 	Width, Height int
@@ -64,6 +65,9 @@ func NewClip(t testing.TB, encoding Encoding) *Clip {
 	if encoding.Width == 0 {
 		encoding.Width = 160
 		encoding.Height = 120
+		if encoding.Codec == coded.HEVC {
+			encoding.Height = 146
+		}
 	}
 	dir, err := encoding.folder()
 	testenv.Must(t, err)

@@ -259,8 +259,8 @@ EXPORT int cuvidGetDecoderCaps(Capabilities *can) {
   can->max_width = 4096;
   can->max_height = 4096;
   can->max_blocks = 65536;
-  can->min_width = 48;
-  can->min_height = 16;
+  can->min_width = can->codec == codec_h264 ? 48 : 144;
+  can->min_height = can->codec == codec_h264 ? 16 : 144;
   return CUDA_SUCCESS;
 }
 
