@@ -22,10 +22,8 @@ const (
 	Copy Route = "copy"
 	// NVBuf has the camera fill a Jetson's NvBufSurfaces, which reach CUDA through EGL.
 	NVBuf Route = "nvbuf"
-	// NVJPEG is the route of compressed frames that are decoded into the GPU's memory.
-	// It cannot be asked for.
-	NVJPEG Route = "nvjpeg"
-	// CUDAJPEG is like NVJPEG, but zerocam's own kernels decode the frames. It is only for MJPEG.
+	// CUDAJPEG is the route of MJPEG frames that zerocam's kernels decode into the GPU's memory.
+	// Only [Auto] leads to it.
 	CUDAJPEG Route = "cudajpeg"
 	// NVDEC is the route of H.264 and HEVC that the GPU's video engines decode into its memory.
 	// Only [Auto] leads to it.
@@ -37,7 +35,7 @@ const (
 // Buffer is one block of a frame's memory, which its camera owns. It may be read until the frame is
 // released.
 type Buffer struct {
-	// Bytes is the memory as the CPU sees it, or nil on the routes [NVJPEG], [CUDAJPEG] and [NVDEC].
+	// Bytes is the memory as the CPU sees it, or nil on the routes [CUDAJPEG] and [NVDEC].
 	// Only the route [CPU] keeps the CPU's caches in step with the camera.
 	Bytes []byte
 	// FD is the dmabuf's descriptor, or -1 if there is none. Do not close it.

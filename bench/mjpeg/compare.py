@@ -1,6 +1,7 @@
 """Times zerocam's CUDA decoder for MJPEG beside each of nvJPEG's back ends.
 
 It needs a GPU, OpenCV for this Python, and for the step nvjpeg the CUDA toolkit with nvcc on PATH.
+Put the folder above this one on PYTHONPATH.
 It prints its figures as Markdown. The exit status is 1 if the decoder's planes differ from
 libjpeg-turbo's, or if a step fails. A missed target is not a failure.
 """
@@ -12,16 +13,15 @@ import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
 import pictures
+from paced import calibration, run_daemon
 
 HERE = Path(__file__).resolve().parent
 STEPS = ["nvjpeg", "decoder", "paced"]
 PACED_FPS = 60
-WARM_UP_FRAMES = 20
 # These are from the dequeue to the undistorted RGB, in microseconds.
 PACED_TARGETS = {"1080p": 300, "4K": 700}
 
@@ -42,12 +42,6 @@ def print_table(title: str, rows: list[Json]) -> None:
         lines.append([f"{cell:,.1f}" if isinstance(cell, float) else str(cell) for cell in cells])
     print(f"\n{title}\n")
     print("\n".join(f"| {' | '.join(line)} |" for line in lines), flush=True)
-
-
-def cpu_seconds(pid: int) -> float:
-    """Returns how long the threads of a process have run."""
-    # This is the id that clock_getcpuclockid gives on Linux.
-    return time.clock_gettime(~pid << 3 | 2)
 
 
 class Comparison:
@@ -95,11 +89,7 @@ class Comparison:
             raise ValueError("the planes differ from libjpeg-turbo's")
 
     def paced(self) -> None:
-        rows = [
-            self._paced_row(name, route)
-            for name in pictures.SIZES
-            for route in ("cudajpeg", "auto")
-        ]
+        rows = [self._paced_row(name) for name in pictures.SIZES]
         print_table(f"zerocam run at {PACED_FPS} fps, from the dequeue to RGB, in µs", rows)
 
     def _speed_up(self, name: str, microseconds: float) -> float | str:
@@ -119,23 +109,14 @@ class Comparison:
             "Times as fast as nvJPEG": self._speed_up(name, report["us"]),
         }
 
-    def _write_config(self, name: str, route: str) -> Path:
-        width, height, _ = pictures.SIZES[name]
-        calibration = {
-            "fx": 0.8 * width,
-            "fy": 0.8 * width,
-            "cx": width / 2,
-            "cy": height / 2,
-            "distortion": [-0.25, 0.08, 0, 0, 0],
-        }
+    def _write_config(self, name: str) -> Path:
         camera = {
             "name": "webcam",
             "source": str(self.files[name]),
             "fps": PACED_FPS,
             "loop": True,
             "realtime": True,
-            "memory": route,
-            "stages": [{"remap": {"calibration": calibration}}],
+            "stages": [{"remap": {"calibration": calibration(name)}}],
         }
         config = {
             "backend": "cuda",
@@ -147,28 +128,8 @@ class Comparison:
         path.write_text(json.dumps(config))
         return path
 
-    def _run_daemon(self, config: Path) -> tuple[list[Json], float]:
-        """Returns the records after a warm-up, and the daemon's share of a core during those."""
-        command = [self.args.zerocam, "run", "-c", str(config)]
-        with subprocess.Popen(command, stdout=subprocess.PIPE) as daemon:
-
-            def read_records(count: int) -> list[Json]:
-                assert daemon.stdout is not None
-                return [json.loads(daemon.stdout.readline()) for _ in range(count)]
-
-            try:
-                read_records(WARM_UP_FRAMES)
-                cpu_before = cpu_seconds(daemon.pid)
-                began = time.monotonic()
-                records = read_records(self.args.runs)
-                cores = (cpu_seconds(daemon.pid) - cpu_before) / (time.monotonic() - began)
-            finally:
-                daemon.terminate()
-                daemon.communicate()
-        return records, cores
-
-    def _paced_row(self, name: str, route: str) -> Json:
-        records, cores = self._run_daemon(self._write_config(name, route))
+    def _paced_row(self, name: str) -> Json:
+        records, cores = run_daemon(self.args.zerocam, self._write_config(name), self.args.runs)
         latencies = [record["latency_us"] for record in records]
         times = [float(latency["process"]) for latency in latencies]
         median = statistics.median(times)

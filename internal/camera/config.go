@@ -182,12 +182,6 @@ func (s settings) openDevice(ctx context.Context) (device.Device, device.Mode, e
 		return nil, device.Mode{}, errors.Join(s.deviceError(err), dev.Close())
 	}
 
-	if s.Memory == dmabuf.CUDAJPEG && !pixfmt.IsCoded(mode.Layout.Format) {
-		err := usererr.Inputf("the route %s decodes MJPEG, but the frames are %s; "+
-			"set format: MJPG, or choose another route", s.Memory, mode.Layout.Format)
-		return nil, device.Mode{}, errors.Join(err, dev.Close())
-	}
-
 	mode.Layout.Matrix = cmp.Or(s.matrix, mode.Layout.Matrix)
 	mode.Layout.Range = cmp.Or(s.colorRange, mode.Layout.Range)
 	if err := s.applySensor(&mode.Layout); err != nil {

@@ -25,7 +25,7 @@ var decoders = map[pixfmt.Format]decoder.NewFunc{
 }
 
 // decoderRoutes lists the routes that mean something to a decoder.
-var decoderRoutes = []dmabuf.Route{dmabuf.Auto, dmabuf.CPU, dmabuf.Copy, dmabuf.CUDAJPEG}
+var decoderRoutes = []dmabuf.Route{dmabuf.Auto, dmabuf.CPU, dmabuf.Copy}
 
 // maxCorruptAtStart limits the search for a first good frame. In a file that loops, that search
 // could otherwise go on forever.

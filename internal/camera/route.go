@@ -25,7 +25,6 @@ var selectableRoutes = []dmabuf.Route{
 	dmabuf.Mapped,
 	dmabuf.Pinned,
 	dmabuf.Copy,
-	dmabuf.CUDAJPEG,
 	dmabuf.CPU,
 }
 

@@ -95,7 +95,7 @@ func TestBadConfigsAreRefused(t *testing.T) {
 	for want, change := range map[string]func(*Config){
 		"rules out the route cpu":  func(c *Config) { c.RequireZeroCopy = true },
 		"rules out the route copy": func(c *Config) { c.RequireZeroCopy, c.Memory = true, dmabuf.Copy },
-		"no route to ask for":      func(c *Config) { c.Memory = dmabuf.NVJPEG },
+		"no route to ask for":      func(c *Config) { c.Memory = dmabuf.CUDAJPEG },
 		`"Mapped"`:                 func(c *Config) { c.Memory = "Mapped" },
 		"from 2 to 32":             func(c *Config) { c.Buffers = 1 },
 		"either a source":          func(c *Config) { c.Source = "demo" },

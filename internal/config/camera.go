@@ -29,7 +29,7 @@ type cameraSettings struct {
 	PasswordFile string            `key:"password_file"`
 	Transport    capture.Transport `key:"transport" oneof:"tcp udp"`
 	CAFile       string            `key:"ca_file"`
-	Memory       dmabuf.Route      `key:"memory" default:"auto" oneof:"auto egl nvbuf mapped pinned copy cudajpeg"`
+	Memory       dmabuf.Route      `key:"memory" default:"auto" oneof:"auto egl nvbuf mapped pinned copy"`
 	ZeroCopy     string            `key:"zero_copy" oneof:"prefer require"`
 	GPU          int               `key:"gpu" default:"0" min:"0" max:"255"`
 	Wait         capture.Wait      `key:"wait" default:"spin" oneof:"spin block"`

@@ -155,7 +155,7 @@ var sourceFlags = []keyFlag{
 	{
 		name:  "memory",
 		key:   flagCamera + ".memory",
-		usage: "`ROUTE` to the GPU: auto, egl, nvbuf, mapped, pinned, copy or cudajpeg",
+		usage: "`ROUTE` to the GPU: auto, egl, nvbuf, mapped, pinned or copy",
 	},
 	{
 		name:  "gpu",

@@ -117,7 +117,7 @@ func (b *Buffer) Release() error {
 // fetch each byte over the bus many times, and an image that is registered for each frame can move.
 func (b *Buffer) DevicePointer() uint64 {
 	switch {
-	case b.pool.route == dmabuf.NVJPEG || b.pool.route == dmabuf.CUDAJPEG || b.pool.route == dmabuf.NVDEC:
+	case b.pool.route == dmabuf.CUDAJPEG || b.pool.route == dmabuf.NVDEC:
 		return b.gpuAddress
 	case !b.pool.device.Integrated || b.pool.perFrame:
 		return 0

@@ -39,7 +39,7 @@ func NewPool(route dmabuf.Route, gpu int) (*Pool, error) {
 	case dmabuf.CPU:
 		return p, nil
 	case dmabuf.EGL, dmabuf.NVBuf, dmabuf.Mapped, dmabuf.Pinned, dmabuf.Copy,
-		dmabuf.NVJPEG, dmabuf.CUDAJPEG, dmabuf.NVDEC:
+		dmabuf.CUDAJPEG, dmabuf.NVDEC:
 		if err := p.openGPU(gpu); err != nil {
 			return nil, errors.Join(err, p.Close())
 		}
@@ -116,7 +116,7 @@ func (p *Pool) Allocate(size int) (*Buffer, error) {
 	case dmabuf.Pinned:
 		b.host, b.gpuAddress, err = p.gpu.AllocHost(size)
 		b.pinned = b.host
-	case dmabuf.NVJPEG, dmabuf.CUDAJPEG, dmabuf.NVDEC:
+	case dmabuf.CUDAJPEG, dmabuf.NVDEC:
 		b.gpuAddress, err = p.gpu.Alloc(size)
 	case dmabuf.CPU:
 		// The pages are taken at once, so that the next check counts them.

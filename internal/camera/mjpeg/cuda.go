@@ -9,6 +9,7 @@ import (
 	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/camera/decoder"
 	"github.com/zerocam/zerocam/internal/camera/mjpeg/cudajpeg"
+	"github.com/zerocam/zerocam/internal/framebuf"
 )
 
 // This file has the route [dmabuf.CUDAJPEG].
@@ -32,15 +33,13 @@ func (d *jpegDecoder) openCUDA(first []byte) error {
 	}
 
 	d.cuda = own
-	d.gpu = own
 	d.route = dmabuf.CUDAJPEG
 	return d.allocateAndTry(dmabuf.CUDAJPEG, first)
 }
 
 // decodeWithCUDA is Decode on this route. The CPU parses the whole frame only if the GPU has refused it.
 func (d *jpegDecoder) decodeWithCUDA(slot int, coded []byte) (decoder.Decoded, error) {
-	var target cudajpeg.Target
-	target.Planes, target.Strides = d.devicePlanes(d.slots[slot])
+	target := d.targetOf(slot)
 	// Adding the chroma later costs a second wait, so a sink that wants every frame gets it at once.
 	target.LumaOnly = d.chroma.canDefer && !d.chroma.wasWanted
 	d.chroma.wasWanted = false
@@ -69,6 +68,18 @@ func (d *jpegDecoder) decodeWithCUDA(slot int, coded []byte) (decoder.Decoded, e
 	return decoder.Decoded{Coded: trimmed}, nil
 }
 
+// targetOf returns where the planes of a slot are on the GPU.
+func (d *jpegDecoder) targetOf(slot int) cudajpeg.Target {
+	var target cudajpeg.Target
+	for i, plane := range d.layout.Planes {
+		if plane.Stride != 0 {
+			target.Planes[i] = d.slots[slot][plane.Buffer].DevicePointer() + uint64(plane.Offset)
+			target.Strides[i] = plane.Stride
+		}
+	}
+	return target
+}
+
 // decodeUnsupported has the CPU decode the parsed frame, which the GPU could not take.
 func (d *jpegDecoder) decodeUnsupported(slot int, cause error) (decoder.Decoded, error) {
 	if d.options.RequireGPU {
@@ -84,6 +95,26 @@ func (d *jpegDecoder) decodeUnsupported(slot int, cause error) (decoder.Decoded,
 		d.options.Log.Warn("the CPU decodes the frames that the GPU cannot take", zap.Error(cause))
 	}
 	return decoder.Decoded{Coded: d.jpeg.Stored(), Copied: d.bytesForGPU()}, nil
+}
+
+// decodeAndUpload decodes on the CPU into slots that lie in the GPU's memory.
+func (d *jpegDecoder) decodeAndUpload(buffers []*framebuf.Buffer) error {
+	if d.staging == nil {
+		for _, size := range d.bufferSizes {
+			d.staging = append(d.staging, make([]byte, size))
+		}
+	}
+
+	err := d.decodeInGo(func(buffer int) []byte { return d.staging[buffer] })
+	if err != nil {
+		return err
+	}
+	for i, buffer := range buffers {
+		if err := d.cuda.Upload(buffer.DevicePointer(), d.staging[i]); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // DeferChroma has an effect only on this route.

@@ -17,12 +17,9 @@ import (
 	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
-	"github.com/zerocam/zerocam/internal/usererr"
 	"github.com/zerocam/zerocam/kernels"
 	"github.com/zerocam/zerocam/pipeline"
 )
-
-var withTurbo = way{pipeline.CUDA, dmabuf.Copy, dmabuf.Copy}
 
 // webcam returns a camera that sends some frames of the samples' size, each followed by zeros.
 func webcam(frames ...[]byte) capture.Config {
@@ -90,15 +87,6 @@ func TestTheCPUTakesWhatCUDAJPEGCannot(t *testing.T) {
 		_, _, err := withCUDAJPEG.attempt(t, source)
 		if err == nil || !strings.Contains(err.Error(), "not a baseline JPEG") {
 			t.Errorf("with zero copy and no baseline frame: %v", err)
-		}
-	})
-}
-
-func TestCUDAJPEGIsOnlyForMJPEG(t *testing.T) {
-	gpu.Both(t, func(t *testing.T) {
-		_, _, err := withCUDAJPEG.attempt(t, capture.Config{Source: "demo"})
-		if !usererr.IsInput(err) || !strings.Contains(err.Error(), "format: MJPG") {
-			t.Errorf("got %v", err)
 		}
 	})
 }

@@ -1,7 +1,6 @@
 package mjpeg
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
@@ -22,26 +21,18 @@ func (d *jpegDecoder) Decode(slot int, coded []byte) (decoder.Decoded, error) {
 		return decoder.Decoded{}, corrupt(err)
 	}
 
-	// The libraries write the planes as the JPEG has them. Only Go's decoder can resample them.
-	fitsLayout := d.fitsLayout()
+	// libjpeg-turbo writes the planes as the JPEG has them. Only Go's decoder can resample them.
 	buffers := d.slots[slot]
-	copied := d.bytesForGPU()
 	var err error
-	switch {
-	case fitsLayout && d.nvjpeg != nil:
-		err = d.decodeWithNVJPEG(buffers)
-		copied = 0
-	case fitsLayout && d.turbo != nil:
+	if d.turbo != nil && d.fitsLayout() {
 		err = d.decodeWithTurbo(buffers)
-	case d.gpu != nil:
-		err = d.decodeAndUpload(buffers)
-	default:
+	} else {
 		err = d.decodeInGo(func(buffer int) []byte { return buffers[buffer].Bytes() })
 	}
 	if err != nil {
 		return decoder.Decoded{}, err
 	}
-	return decoder.Decoded{Coded: d.jpeg.Stored(), Copied: copied}, nil
+	return decoder.Decoded{Coded: d.jpeg.Stored(), Copied: d.bytesForGPU()}, nil
 }
 
 // parse reads a frame's headers into d.jpeg, and compares them with those of the first frame.
@@ -50,7 +41,7 @@ func (d *jpegDecoder) parse(coded []byte) error {
 		return err
 	}
 
-	// With another size, the libraries would write beyond the slot.
+	// With another size, libjpeg-turbo would write beyond the slot.
 	if d.jpeg.Width != d.layout.Width || d.jpeg.Height != d.layout.Height {
 		return fmt.Errorf("it is %dx%d, and the first was %dx%d",
 			d.jpeg.Width, d.jpeg.Height, d.layout.Width, d.layout.Height)
@@ -82,19 +73,6 @@ func (d *jpegDecoder) bytesForGPU() int {
 	return total
 }
 
-// devicePlanes returns where the planes of a slot are on the GPU.
-func (d *jpegDecoder) devicePlanes(
-	buffers []*framebuf.Buffer,
-) (planes [pixfmt.MaxPlanes]uint64, strides [pixfmt.MaxPlanes]int) {
-	for i, plane := range d.layout.Planes {
-		if plane.Stride != 0 {
-			planes[i] = buffers[plane.Buffer].DevicePointer() + uint64(plane.Offset)
-			strides[i] = plane.Stride
-		}
-	}
-	return planes, strides
-}
-
 func (d *jpegDecoder) decodeWithTurbo(buffers []*framebuf.Buffer) error {
 	var planes [pixfmt.MaxPlanes][]byte
 	var strides [pixfmt.MaxPlanes]int
@@ -108,30 +86,6 @@ func (d *jpegDecoder) decodeWithTurbo(buffers []*framebuf.Buffer) error {
 	data := d.jpeg.Repaired(&d.scratch)
 	if err := d.turbo.Decode(data, d.layout.Width, d.layout.Height, planes, strides); err != nil {
 		return corrupt(err)
-	}
-	return nil
-}
-
-// decodeAndUpload decodes on the CPU into slots that lie in the GPU's memory. It is for a frame
-// that the GPU cannot take, such as one whose sampling differs from that of the first.
-func (d *jpegDecoder) decodeAndUpload(buffers []*framebuf.Buffer) error {
-	if d.options.RequireGPU {
-		return corrupt(errors.New("it is sampled otherwise than the first, and zero copy rules out converting it"))
-	}
-	if d.staging == nil {
-		for _, size := range d.bufferSizes {
-			d.staging = append(d.staging, make([]byte, size))
-		}
-	}
-
-	err := d.decodeInGo(func(buffer int) []byte { return d.staging[buffer] })
-	if err != nil {
-		return err
-	}
-	for i, buffer := range buffers {
-		if err := d.gpu.Upload(buffer.DevicePointer(), d.staging[i]); err != nil {
-			return err
-		}
 	}
 	return nil
 }

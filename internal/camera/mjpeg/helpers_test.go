@@ -13,7 +13,6 @@ import (
 	"github.com/zerocam/zerocam/capture"
 	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/camera/mjpeg"
-	"github.com/zerocam/zerocam/internal/sys/nvjpeg"
 	"github.com/zerocam/zerocam/internal/sys/turbojpeg"
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
@@ -26,7 +25,11 @@ type way struct {
 	memory, route dmabuf.Route
 }
 
-var withCUDAJPEG = way{pipeline.CUDA, dmabuf.CUDAJPEG, dmabuf.CUDAJPEG}
+var (
+	onCPU        = way{pipeline.CPU, dmabuf.Auto, dmabuf.CPU}
+	withCUDAJPEG = way{pipeline.CUDA, dmabuf.Auto, dmabuf.CUDAJPEG}
+	withTurbo    = way{pipeline.CUDA, dmabuf.Copy, dmabuf.Copy}
+)
 
 func needTurbo(t *testing.T) {
 	d, err := turbojpeg.New()
@@ -37,7 +40,6 @@ func needTurbo(t *testing.T) {
 }
 
 func eachWay(t *testing.T, test func(*testing.T, way)) {
-	onCPU, onGPU := way{pipeline.CPU, dmabuf.Auto, dmabuf.CPU}, way{pipeline.CUDA, dmabuf.Auto, dmabuf.NVJPEG}
 	t.Run("go", func(t *testing.T) {
 		testenv.CheckLeaks(t)
 		mjpeg.WithoutTurbo(t)
@@ -48,26 +50,9 @@ func eachWay(t *testing.T, test func(*testing.T, way)) {
 		needTurbo(t)
 		test(t, onCPU)
 	})
-	t.Run("gpu", func(t *testing.T) {
-		gpu.Real(t)
-		d, err := nvjpeg.NewDecoder(0, false)
-		if errors.Is(err, nvjpeg.ErrAbsent) {
-			testenv.Missing(t, testenv.GPU, err.Error())
-		}
-		testenv.Must(t, err)
-		testenv.Must(t, d.Close())
-		test(t, onGPU)
-		test(t, way{pipeline.CUDA, dmabuf.Copy, dmabuf.Copy})
-	})
-	t.Run("cudajpeg", func(t *testing.T) {
-		gpu.Both(t, func(t *testing.T) { test(t, withCUDAJPEG) })
-	})
-	t.Run("double", func(t *testing.T) {
-		needTurbo(t)
-		gpu.WithNVJPEG(t, func(t *testing.T) {
-			test(t, onGPU)
-			test(t, way{pipeline.CUDA, dmabuf.Copy, dmabuf.Copy})
-		})
+	gpu.Both(t, func(t *testing.T) {
+		test(t, withCUDAJPEG)
+		test(t, withTurbo)
 	})
 }
 

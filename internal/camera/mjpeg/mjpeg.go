@@ -1,6 +1,5 @@
-// Package mjpeg decodes a camera's JPEG frames into planar YUV for the kernels. It uses nvJPEG on
-// the GPU if it can, else libjpeg-turbo, else Go's own decoder. On request, it uses zerocam's own
-// CUDA decoder in place of nvJPEG.
+// Package mjpeg decodes a camera's JPEG frames into planar YUV for the kernels. It uses zerocam's own
+// decoder on the GPU if it can, else libjpeg-turbo, else Go's decoder.
 //
 // [New] makes that choice, and decode.go has the work for each frame.
 package mjpeg
@@ -18,7 +17,6 @@ import (
 	"github.com/zerocam/zerocam/internal/format/pixfmt"
 	"github.com/zerocam/zerocam/internal/framebuf"
 	"github.com/zerocam/zerocam/internal/sys/cuda"
-	"github.com/zerocam/zerocam/internal/sys/nvjpeg"
 	"github.com/zerocam/zerocam/internal/sys/turbojpeg"
 )
 
@@ -39,11 +37,8 @@ type jpegDecoder struct {
 	slots       [][]*framebuf.Buffer
 
 	// At most one of these is set. With none, Go's decoder does all the work.
-	cuda   *cudajpeg.Decoder
-	nvjpeg *nvjpeg.Decoder
-	turbo  *turbojpeg.Decoder
-	// gpu is whichever of them decodes on the GPU.
-	gpu gpuDecoder
+	cuda  *cudajpeg.Decoder
+	turbo *turbojpeg.Decoder
 
 	jpeg                imagefile.Encoded // the frame that is being decoded
 	scratch             []byte            // for a frame that needs the standard Huffman tables added
@@ -51,12 +46,6 @@ type jpegDecoder struct {
 	chroma              chromaState
 	warnedOfSampling    bool
 	warnedOfUnsupported bool
-}
-
-// gpuDecoder is what the decoders on the GPU have in common.
-type gpuDecoder interface {
-	Upload(to uint64, from []byte) error
-	Close() error
 }
 
 // New returns a decoder for frames like the first, which it has decoded into slot 0.
@@ -72,13 +61,12 @@ func New(first []byte, options decoder.Options) (decoder.Decoder, error) {
 	cpuRoute := options.Route
 	var gpuErr error
 	if options.Route != dmabuf.CPU && options.Route != dmabuf.Copy {
-		gpuErr = d.openOnGPU(first)
+		gpuErr = d.openCUDA(first)
 		if gpuErr == nil {
 			return d, nil
 		}
 		// libjpeg-turbo overlooks some damage, and one such frame must not keep a camera off the GPU.
-		isDamaged := d.gpuRoute() == dmabuf.CUDAJPEG && errors.Is(gpuErr, decoder.ErrCorrupt)
-		if isDamaged || cuda.IsFatal(gpuErr) {
+		if errors.Is(gpuErr, decoder.ErrCorrupt) || cuda.IsFatal(gpuErr) {
 			return nil, gpuErr
 		}
 		cpuRoute = dmabuf.Copy
@@ -100,7 +88,7 @@ func New(first []byte, options decoder.Options) (decoder.Decoder, error) {
 }
 
 // chooseLayout lays out the decoded frames like the parsed one. It leaves room for whole blocks,
-// because the libraries round an odd size up.
+// because the decoders round an odd size up.
 func (d *jpegDecoder) chooseLayout() error {
 	layout, err := pixfmt.NewLayout(d.jpeg.Format(), wholeBlocks(d.jpeg.Width), wholeBlocks(d.jpeg.Height))
 	if err != nil {
@@ -118,22 +106,6 @@ func (d *jpegDecoder) chooseLayout() error {
 // wholeBlocks rounds a number of pixels up to a multiple of blockSize.
 func wholeBlocks(pixels int) int {
 	return (pixels + blockSize - 1) / blockSize * blockSize
-}
-
-// gpuRoute names the decoder that is tried on the GPU.
-func (d *jpegDecoder) gpuRoute() dmabuf.Route {
-	if d.options.Route == dmabuf.CUDAJPEG {
-		return dmabuf.CUDAJPEG
-	}
-	return dmabuf.NVJPEG
-}
-
-// openOnGPU sets up decoding on the GPU. It holds nothing if it fails.
-func (d *jpegDecoder) openOnGPU(first []byte) error {
-	if d.gpuRoute() == dmabuf.CUDAJPEG {
-		return d.openCUDA(first)
-	}
-	return d.openNVJPEG(first)
 }
 
 // openOnCPU sets up decoding on the CPU, for the route CPU or Copy. It holds nothing if it fails.
@@ -190,7 +162,7 @@ func (d *jpegDecoder) logCPUDecoder(gpuErr error) {
 	}
 
 	if d.route == dmabuf.Copy {
-		d.options.Log.Warn(message, zap.NamedError(string(d.gpuRoute()), gpuErr))
+		d.options.Log.Warn(message, zap.NamedError(string(dmabuf.CUDAJPEG), gpuErr))
 		return
 	}
 	d.options.Log.Info(message)
@@ -205,14 +177,12 @@ func (d *jpegDecoder) Output() decoder.Output {
 	}
 }
 
-// Close frees the slots and the libraries' decoders.
+// Close frees the slots and the decoder.
 func (d *jpegDecoder) Close() error {
 	var errs []error
-	if d.gpu != nil {
-		errs = append(errs, d.gpu.Close())
-		d.gpu = nil
+	if d.cuda != nil {
+		errs = append(errs, d.cuda.Close())
 		d.cuda = nil
-		d.nvjpeg = nil
 	}
 	if d.turbo != nil {
 		errs = append(errs, d.turbo.Close())

@@ -36,9 +36,6 @@ func TestEachSamplingGivesItsPicture(t *testing.T) {
 			frame := sample(t, name)
 			results, _ := w.play(t, file(t, frame, frame))
 			route, r := w.route, results[1]
-			if unusual := i > 5; unusual && route == dmabuf.NVJPEG {
-				route = dmabuf.Copy
-			}
 			if notBaselineYUV := i > 4; notBaselineYUV && route == dmabuf.CUDAJPEG {
 				route = dmabuf.Copy
 			}
@@ -205,31 +202,20 @@ func TestARecordingStaysCompressedAndReplays(t *testing.T) {
 	})
 }
 
-func TestZeroCopyNeedsNVJPEG(t *testing.T) {
-	required := func(t *testing.T) (list, error) {
+func TestZeroCopyNeedsTheDecoderOnTheGPU(t *testing.T) {
+	gpu.Double(t, func(t *testing.T) {
 		source := file(t, sample(t, "420"))
 		source.RequireZeroCopy = true
-		results, _, err := way{backend: pipeline.CUDA}.attempt(t, source)
-		return results, err
-	}
-	t.Run("present", func(t *testing.T) {
-		needTurbo(t)
-		gpu.WithNVJPEG(t, func(t *testing.T) {
-			if results, err := required(t); err != nil || results[0].CPUCopiedBytes != 0 {
-				t.Errorf("got %v", err)
-			}
-		})
-	})
-	t.Run("broken", func(t *testing.T) {
-		gpu.WithNVJPEG(t, func(t *testing.T) {
-			gpu.Fail(t, "nvjpegDecode", 7)
-			if _, err := required(t); err == nil || !strings.Contains(err.Error(), "rules out decoding MJPEG on the CPU") || !strings.Contains(err.Error(), "ARCH_MISMATCH") {
-				t.Errorf("got %v", err)
-			}
-			if results, _ := (way{backend: pipeline.CUDA}).play(t, file(t, sample(t, "420"))); results[0].Route != dmabuf.Copy {
-				t.Errorf("the route is %s", results[0].Route)
-			}
-		})
+		results, _ := withCUDAJPEG.play(t, source)
+		if results[0].CPUCopiedBytes != 0 {
+			t.Errorf("the CPU has copied %d bytes", results[0].CPUCopiedBytes)
+		}
+
+		gpu.Fail(t, "cuModuleLoadDataEx", 222)
+		_, _, err := withCUDAJPEG.attempt(t, source)
+		if err == nil || !strings.Contains(err.Error(), "rules out decoding MJPEG on the CPU") {
+			t.Errorf("with a GPU that cannot load the kernels: %v", err)
+		}
 	})
 }
 
@@ -253,12 +239,11 @@ func FuzzDecode(f *testing.F) {
 }
 
 func TestFramesAreDecodedForTheCamerasGPU(t *testing.T) {
-	needTurbo(t)
-	gpu.WithNVJPEG(t, func(t *testing.T) {
+	gpu.Double(t, func(t *testing.T) {
 		gpu.Quirks(t, "two-gpus", "first-gpu-taken")
 		source := file(t, sample(t, "420"), sample(t, "444"))
 		source.GPU, source.Wait = 1, capture.Block
-		for _, w := range []way{withCUDAJPEG, {pipeline.CUDA, dmabuf.Auto, dmabuf.NVJPEG}, {pipeline.CUDA, dmabuf.Copy, dmabuf.Copy}} {
+		for _, w := range []way{withCUDAJPEG, withTurbo} {
 			if results, stats, err := w.attempt(t, source); err != nil || len(results) != 2 || stats.Route != w.route {
 				t.Errorf("%d results on the route %s, want %s: %v", len(results), stats.Route, w.route, err)
 			}

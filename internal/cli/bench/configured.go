@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/camera"
 	"github.com/zerocam/zerocam/internal/config"
 	"github.com/zerocam/zerocam/internal/format/pixfmt"
@@ -107,9 +106,6 @@ func modeOf(model pipeline.Camera) (pixfmt.Layout, error) {
 	suited := program.SuitedSize(model.Stages)
 	mode.Width = cmp.Or(source.Width, suited[0])
 	mode.Height = cmp.Or(source.Height, suited[1])
-	if source.Memory == dmabuf.CUDAJPEG {
-		mode.Format = pixfmt.MJPEG
-	}
 	if source.Format != "" {
 		mode.Format, err = pixfmt.Parse(source.Format)
 	}

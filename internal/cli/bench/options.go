@@ -51,13 +51,13 @@ type Options struct {
 }
 
 // virtualRoutes lists the routes that a virtual camera can take.
-var virtualRoutes = []dmabuf.Route{"", dmabuf.Auto, dmabuf.Mapped, dmabuf.Pinned, dmabuf.Copy, dmabuf.CUDAJPEG}
+var virtualRoutes = []dmabuf.Route{"", dmabuf.Auto, dmabuf.Mapped, dmabuf.Pinned, dmabuf.Copy}
 
 func (o Options) checkVirtualRoute() error {
 	if slices.Contains(virtualRoutes, o.Memory) {
 		return nil
 	}
-	return fmt.Errorf("--memory: %q is none of auto, mapped, pinned, copy and cudajpeg", o.Memory)
+	return fmt.Errorf("--memory: %q is none of auto, mapped, pinned and copy", o.Memory)
 }
 
 // check returns an error with one line for each option that is out of range.

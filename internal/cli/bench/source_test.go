@@ -63,7 +63,6 @@ func TestMJPEGIsTimedOnTheGPU(t *testing.T) {
 	gpu.Both(t, func(t *testing.T) {
 		options := remapOnly(true)
 		options.Format = "mjpeg"
-		options.Memory = dmabuf.CUDAJPEG
 		report, err := Run(t.Context(), options)
 		testenv.Must(t, err)
 

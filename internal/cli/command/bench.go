@@ -102,7 +102,7 @@ func (f *benchFlags) define(set *pflag.FlagSet) {
 	set.IntVar(&options.Threads, "threads", 0,
 		"maximum number of threads that run at once, mainly for the cpu backend (default one per core)")
 	set.StringVar((*string)(&options.Memory), "memory", "auto",
-		"route to the GPU: auto, mapped, pinned, copy or cudajpeg")
+		"route to the GPU: auto, mapped, pinned or copy")
 	set.IntVar(&options.GPU, "gpu", 0,
 		"CUDA device `INDEX` of the GPU")
 	set.StringVar((*string)(&options.Wait), "wait", "spin",

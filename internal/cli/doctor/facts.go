@@ -183,9 +183,10 @@ func tryTurboJPEG() error {
 }
 
 func tryNVJPEG(gpu int) error {
-	decoder, err := nvjpeg.NewDecoder(gpu, false)
+	const anyQuality = 80
+	encoder, err := nvjpeg.NewEncoder(gpu, anyQuality)
 	if err != nil {
 		return err
 	}
-	return decoder.Close()
+	return encoder.Close()
 }

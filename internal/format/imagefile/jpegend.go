@@ -3,8 +3,8 @@ package imagefile
 import "bytes"
 
 // Some webcams send no marker at the end of a frame. Such a frame can be told from one that was cut
-// short only by counting the blocks in its compressed data, which this file does. The decoders cannot
-// be left to do that, because nvJPEG does not report missing data.
+// short only by counting the blocks in its compressed data, which this file does. The reader of a
+// file has to know that before any decoder sees the frame.
 
 const (
 	// JPEGEnd is the marker EOI, which ends an image.

@@ -6,8 +6,6 @@ import "structs"
 const (
 	subsampling420      = 2
 	inputInterleavedRGB = 5
-	outputYUV           = 1
-	outputY             = 2
 )
 
 // statusNames holds the name of each nvjpegStatus_t, indexed by its value.

@@ -13,7 +13,7 @@ func TestABI(t *testing.T) {
 	abi := cabi.ABI{
 		Flags:     []string{"-I", filepath.Join(testenv.Root(), "build/cuda/targets/x86_64-linux/include")},
 		Headers:   []string{"nvjpeg.h"},
-		Constants: map[string]uint64{"NVJPEG_CSS_420": subsampling420, "NVJPEG_INPUT_RGBI": inputInterleavedRGB, "NVJPEG_OUTPUT_YUV": outputYUV, "NVJPEG_OUTPUT_Y": outputY},
+		Constants: map[string]uint64{"NVJPEG_CSS_420": subsampling420, "NVJPEG_INPUT_RGBI": inputInterleavedRGB},
 		Structs:   map[string]any{"nvjpegImage_t": image{}},
 	}
 	for code, name := range statusNames {

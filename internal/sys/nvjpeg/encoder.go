@@ -13,7 +13,10 @@ import (
 // The caller of [NewEncoder] owns it, calls Append for each image, and then Close. Only one
 // goroutine at a time may use it.
 type Encoder struct {
-	session
+	// Closing gpu frees the stream, the handle, the state and the params.
+	gpu    *cuda.Context
+	stream cuda.Stream
+	handle uintptr // nvjpegHandle_t
 	state  uintptr // nvjpegEncoderState_t
 	params uintptr // nvjpegEncoderParams_t
 
@@ -28,15 +31,48 @@ type Encoder struct {
 // NewEncoder returns an encoder on a GPU, for a quality from 1 to 100. It returns [ErrAbsent] if
 // the library is not installed.
 func NewEncoder(gpu, quality int) (*Encoder, error) {
-	e := new(Encoder)
-	err := e.open(gpu, func() error { return e.setUp(quality) })
+	context, err := cuda.Open(gpu)
 	if err != nil {
 		return nil, err
+	}
+
+	e := &Encoder{gpu: context}
+	err = context.Do(func() error { return e.setUp(quality) })
+	if err != nil {
+		return nil, errors.Join(err, context.Close())
 	}
 	return e, nil
 }
 
+func (e *Encoder) createStreamAndHandle() error {
+	device, err := e.gpu.Device()
+	if err != nil {
+		return err
+	}
+	if err := load(device.Version); err != nil {
+		return err
+	}
+
+	e.stream, err = e.gpu.NewStream()
+	if err != nil {
+		return err
+	}
+
+	if err := createHandle.call(uintptr(unsafe.Pointer(&e.handle))); err != nil {
+		return err
+	}
+	e.destroyOnClose(destroyHandle, e.handle)
+	return nil
+}
+
+func (e *Encoder) destroyOnClose(destroy *function, object uintptr) {
+	e.gpu.OnClose(func() error { return destroy.call(object) })
+}
+
 func (e *Encoder) setUp(quality int) error {
+	if err := e.createStreamAndHandle(); err != nil {
+		return err
+	}
 	stream := uintptr(e.stream)
 
 	if err := createState.call(e.handle, uintptr(unsafe.Pointer(&e.state)), stream); err != nil {

@@ -10,7 +10,7 @@ import (
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
 )
 
-// The real library is tested through the packages jpegenc and mjpeg.
+// The real library is tested through the package jpegenc.
 
 func TestImagesOfAnySizeReachTheLibrary(t *testing.T) {
 	gpu.WithNVJPEG(t, func(t *testing.T) {
@@ -30,20 +30,11 @@ func TestImagesOfAnySizeReachTheLibrary(t *testing.T) {
 func TestEveryFailureIsNamedAndLeaksNothing(t *testing.T) {
 	gpu.WithNVJPEG(t, func(t *testing.T) {
 		for _, f := range functions {
-			if f.Name == decodeImage.Name {
-				continue // that is a corrupt frame
-			}
 			gpu.Fail(t, f.Name, 6)
 			e, err := NewEncoder(0, 50)
 			if err == nil {
 				_, err = e.Append(nil, []byte("rgb"), 1, 1, 3)
 				err = errors.Join(err, e.Close())
-			}
-			if err == nil {
-				var d *Decoder
-				if d, err = NewDecoder(0, false); err == nil {
-					err = d.Close()
-				}
 			}
 			if err == nil || !strings.Contains(err.Error(), f.Name+": NVJPEG_STATUS_EXECUTION_FAILED") {
 				t.Errorf("%s: %v", f.Name, err)

@@ -1,7 +1,7 @@
-// Package nvjpeg encodes and decodes JPEGs on the GPU with NVIDIA's nvJPEG. The library comes with
+// Package nvjpeg encodes JPEGs on the GPU with NVIDIA's nvJPEG. The library comes with
 // the CUDA toolkit, and is loaded at run time.
 //
-// Start with [Encoder] or [Decoder].
+// Start with [Encoder].
 package nvjpeg
 
 import (
@@ -35,9 +35,6 @@ var (
 	setQuality        = declare("nvjpegEncoderParamsSetQuality")
 	setSubsampling    = declare("nvjpegEncoderParamsSetSamplingFactors")
 	encodeImage       = declare("nvjpegEncodeImage")
-	createJPEGState   = declare("nvjpegJpegStateCreate")
-	destroyJPEGState  = declare("nvjpegJpegStateDestroy")
-	decodeImage       = declare("nvjpegDecode")
 	retrieveBitstream = declare("nvjpegEncodeRetrieveBitstream")
 )
 

@@ -1,23 +1,15 @@
-// libnvjpeg. The decoder hands its work to libjpeg-turbo. The encoder makes no JPEG: its output is
-// the text "[QUALITY WxH PIXELS]", from which a test can see what was asked of it.
-#include <dlfcn.h>
-
+// libnvjpeg's encoder. It makes no JPEG: its output is the text "[QUALITY WxH PIXELS]", from which a test
+// can see what was asked of it.
 #include <string>
 
 #include "double.h"
 
 enum {
   NVJPEG_STATUS_SUCCESS = 0,
-  NVJPEG_STATUS_BAD_JPEG = 3,
-
-  NVJPEG_OUTPUT_YUV = 1,
-  NVJPEG_OUTPUT_Y = 2,
   NVJPEG_INPUT_RGBI = 5,
 };
 
 struct NvjpegHandle {};
-
-struct DecoderState {};
 
 struct EncoderState {
   std::string output;
@@ -48,44 +40,6 @@ EXPORT int nvjpegDestroy(NvjpegHandle *handle) {
   ENTER;
   objects.destroy(handle);
   return NVJPEG_STATUS_SUCCESS;
-}
-
-EXPORT int nvjpegJpegStateCreate(NvjpegHandle *handle, DecoderState **out) {
-  ENTER;
-  EXPECT(objects.contains(handle));
-  *out = objects.create<DecoderState>();
-  return NVJPEG_STATUS_SUCCESS;
-}
-
-EXPORT int nvjpegJpegStateDestroy(DecoderState *state) {
-  ENTER;
-  objects.destroy(state);
-  return NVJPEG_STATUS_SUCCESS;
-}
-
-// decode_with_turbojpeg reports whether the data could be decoded.
-static bool decode_with_turbojpeg(char *data, size_t length, NvjpegImage *image) {
-  using Init = void *(*)();
-  using Decompress = int (*)(void *decoder, char *data, size_t length, char **planes, int width, int *strides,
-                             int height, int flags);
-
-  static void *library = dlopen("libturbojpeg.so.0", RTLD_NOW);
-  EXPECT(library);
-  static auto init = (Init)dlsym(library, "tjInitDecompress");
-  static auto decompress = (Decompress)dlsym(library, "tjDecompressToYUVPlanes");
-  static void *decoder = init();
-
-  int strides[] = {(int)image->pitch[0], (int)image->pitch[1], (int)image->pitch[2]};
-  return decompress(decoder, data, length, image->channel, 0, strides, 0, 0) == 0;
-}
-
-EXPORT int nvjpegDecode(NvjpegHandle *handle, DecoderState *state, char *data, size_t length, int format,
-                        NvjpegImage *image, Stream *) {
-  ENTER;
-  EXPECT(objects.contains(handle) && objects.contains(state));
-  EXPECT(format == (image->channel[1] ? NVJPEG_OUTPUT_YUV : NVJPEG_OUTPUT_Y));
-  EXPECT(gpu_view(image->channel[0], 1));
-  return decode_with_turbojpeg(data, length, image) ? NVJPEG_STATUS_SUCCESS : NVJPEG_STATUS_BAD_JPEG;
 }
 
 EXPORT int nvjpegEncoderStateCreate(NvjpegHandle *handle, EncoderState **out, Stream *) {
