@@ -16,7 +16,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-WARM_UP_FRAMES = 30
+# zerocam takes about so many frames to learn when the next one is due.
+WARM_UP_FRAMES = 60
 SIZES = {
     "640x480": (640, 480),
     "720p": (1280, 720),

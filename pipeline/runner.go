@@ -83,6 +83,7 @@ func openFrameRunner(
 		return nil, errors.Join(err, r.close())
 	}
 
+	cam.BeforeFrame(r.program.DryRun)
 	if config.member != nil {
 		r.joinRig()
 	} else if !r.program.ReadsChroma() {

@@ -46,6 +46,11 @@ func (c *Camera) Next(ctx context.Context) (*Frame, error) {
 	return frame, nil
 }
 
+// BeforeFrame has Next call a function shortly before each frame is due. Call it before the first Next.
+func (c *Camera) BeforeFrame(prepare func()) {
+	c.dev.BeforeFrame(prepare)
+}
+
 // nextFromDevice waits for a frame and leases it, as the device has written it.
 func (c *Camera) nextFromDevice(ctx context.Context) (*Frame, error) {
 	if err := c.enterNext(); err != nil {

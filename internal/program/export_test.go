@@ -14,3 +14,8 @@ func Uploaded(t *testing.T, p *Program) []byte {
 	testenv.Must(t, p.queueAndWait(func(s cuda.Stream) error { return s.Download(host, p.Input().Buffers[0].device) }))
 	return host
 }
+
+// ForgetLastFrame has the next dry run take the driver for cold.
+func ForgetLastFrame() {
+	lastFrameBegan.Store(0)
+}

@@ -16,6 +16,7 @@ type replay struct {
 	bands *bands
 	// copies is what other processes get of a frame on the GPU.
 	copies copies
+	dryRun dryRun
 
 	// The kernel noteProgress writes the index of each step to currentStep.
 	currentStep  *uint32
@@ -67,6 +68,9 @@ func (p *Program) buildForGPU(options Options) error {
 		return err
 	}
 	if err := p.prepareProgress(); err != nil {
+		return err
+	}
+	if err := p.prepareDryRun(); err != nil {
 		return err
 	}
 	if err := p.prepareVariants(); err != nil {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/zerocam/zerocam/internal/format/pixfmt"
 	"github.com/zerocam/zerocam/internal/framebuf"
+	"github.com/zerocam/zerocam/internal/sys/clock"
 	"github.com/zerocam/zerocam/internal/sys/cuda"
 	"github.com/zerocam/zerocam/vision"
 )
@@ -233,10 +234,15 @@ func (p *Program) Run(slot int, readback *Readback, pixels *Pixels) error {
 	if p.gpu == nil {
 		return p.runOnCPU(slot, readback, pixels)
 	}
+	if err := p.replay.dryRun.takeError(); err != nil {
+		return err
+	}
 	if p.skipsIdleFrames && readback == nil && p.isIdle() {
 		p.skipFrame()
 		return nil
 	}
+
+	lastFrameBegan.Store(clock.Now())
 	return p.gpu.Do(func() error {
 		return p.runOnGPU(slot, readback, pixels)
 	})
@@ -245,9 +251,10 @@ func (p *Program) Run(slot int, readback *Readback, pixels *Pixels) error {
 // Close frees the program.
 func (p *Program) Close() error {
 	var err error
-	if p.replay != nil && p.replay.startRecorded && cuda.FatalError() == nil {
-		// An upload that no Run has followed may still read a camera's buffer.
-		p.replay.startRecorded = false
+	if r := p.replay; r != nil && (r.startRecorded || r.dryRun.wasQueued) && cuda.FatalError() == nil {
+		// An upload that no Run has followed may still read a buffer.
+		r.startRecorded = false
+		r.dryRun.wasQueued = false
 		err = p.gpu.Do(p.wait)
 	}
 	for _, release := range slices.Backward(p.releases) {

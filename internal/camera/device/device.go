@@ -167,6 +167,10 @@ type Device interface {
 	// may also return early. None of these is an error.
 	Wait(timeout time.Duration) error
 
+	// BeforeFrame has Wait call a function shortly before each frame is due, as far as earlier frames
+	// tell that. Nothing is called while frames come back to back.
+	BeforeFrame(prepare func())
+
 	// Wake ends the Wait that is in progress. If there is none, it ends the next one.
 	Wake()
 

@@ -226,6 +226,11 @@ func (d *Device) Wait(timeout time.Duration) error {
 	return err
 }
 
+// BeforeFrame has Wait call a function shortly before each frame is due.
+func (d *Device) BeforeFrame(prepare func()) {
+	d.waiter.BeforeEvent(prepare)
+}
+
 // Wake ends the Wait that is in progress. If there is none, it ends the next one.
 func (d *Device) Wake() {
 	d.waiter.Wake()

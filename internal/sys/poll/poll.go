@@ -45,6 +45,8 @@ type Waiter struct {
 
 	// predictor is told of each event, which is input or a wake-up.
 	predictor predictor
+	// beforeEvent is nil unless [Waiter.BeforeEvent] was called.
+	beforeEvent func()
 }
 
 // New returns a Waiter that watches fd for input. With fd -1, only Wake and the timeout end a wait.
@@ -62,6 +64,12 @@ func New(fd int) (*Waiter, error) {
 		return nil, errors.Join(err, unix.Close(eventfd))
 	}
 	return w, nil
+}
+
+// BeforeEvent has Wait call a function when the window begins, which is shortly before an event is due.
+// It must not be called during a Wait.
+func (w *Waiter) BeforeEvent(prepare func()) {
+	w.beforeEvent = prepare
 }
 
 // Wait returns the poll events of the watched descriptor. They are 0 after a wake-up or the timeout.
@@ -86,12 +94,16 @@ func (w *Waiter) Wait(timeout time.Duration) (int16, error) {
 // descriptor became ready before the deadline.
 func (w *Waiter) waitUntil(deadline int64) (bool, error) {
 	windowStart, windowEnd := w.predictor.window()
+	reachesWindow := clock.Now() < windowStart && windowStart < deadline
 	windowStart = min(windowStart, deadline)
 	windowEnd = min(windowEnd, deadline)
 
 	ready, err := w.parker.park(windowStart)
 	if ready || err != nil {
 		return ready, err
+	}
+	if reachesWindow && w.beforeEvent != nil {
+		w.beforeEvent()
 	}
 	ready, err = w.blockUntil(windowEnd)
 	if ready || err != nil {

@@ -138,6 +138,35 @@ func TestNoEventIsMissedWheneverItComes(t *testing.T) {
 	}
 }
 
+func TestASteadySourceIsPreparedForOncePerEvent(t *testing.T) {
+	w := newWaiter(t, -1)
+	calls := 0
+	w.BeforeEvent(func() { calls++ })
+
+	// Events that are already there leave no pause to prepare in.
+	for range 100 {
+		w.Wake()
+		wait(t, w, long)
+	}
+	if calls != 0 {
+		t.Fatalf("%d calls for events that came back to back", calls)
+	}
+
+	// A busy machine makes the events irregular, so this goes on until some were foreseen.
+	deadline := time.Now().Add(6 * long)
+	for calls < 3 {
+		if time.Now().After(deadline) {
+			t.Fatal("no event was prepared for")
+		}
+		before := calls
+		time.AfterFunc(20*time.Millisecond, w.Wake)
+		wait(t, w, long)
+		if calls > before+1 {
+			t.Fatalf("%d calls for one event", calls-before)
+		}
+	}
+}
+
 func TestATimeoutHoldsWhereverItEnds(t *testing.T) {
 	w := newWaiter(t, -1)
 	for timeout := time.Duration(0); timeout < 4*time.Millisecond; timeout += 200 * time.Microsecond {
