@@ -83,7 +83,9 @@ func openFrameRunner(
 		return nil, errors.Join(err, r.close())
 	}
 
-	cam.BeforeFrame(r.program.DryRun)
+	if r.info.Live {
+		cam.BeforeFrame(r.program.DryRun)
+	}
 	if config.member != nil {
 		r.joinRig()
 	} else if !r.program.ReadsChroma() {

@@ -255,7 +255,7 @@ func (p *Program) Close() error {
 		// An upload that no Run has followed may still read a buffer.
 		r.startRecorded = false
 		r.dryRun.wasQueued = false
-		err = p.gpu.Do(p.wait)
+		err = errors.Join(r.dryRun.takeError(), p.gpu.Do(p.wait))
 	}
 	for _, release := range slices.Backward(p.releases) {
 		err = errors.Join(err, release())
