@@ -121,15 +121,10 @@ DEVICE void write_maps(const Matcher &m) {
   float disparity = is_known ? (float)fine / subpixels : not_a_number;
   m.disparity[y * m.width + x] = disparity;
   m.depth[y * m.width + x] = is_known ? m.depth_scale / disparity : not_a_number;
-}
 
-// write_samples has a thread for each sample.
-DEVICE void write_samples(const Matcher &m) {
-  int x = thread_x() * sample_step;
-  int y = thread_y() * sample_step;
-  int samples_per_row = (m.width + sample_step - 1) / sample_step;
-  if (x < m.width && y < m.height) {
-    m.samples[thread_y() * samples_per_row + thread_x()] = m.disparity[y * m.width + x];
+  if (x % sample_step == 0 && y % sample_step == 0) {
+    int samples_per_row = (m.width + sample_step - 1) / sample_step;
+    m.samples[y / sample_step * samples_per_row + x / sample_step] = disparity;
   }
 }
 

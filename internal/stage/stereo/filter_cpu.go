@@ -44,7 +44,7 @@ func (m *matcher) dropOccluded(first, end int) {
 	}
 }
 
-// writeMaps is the CPU version of the rest of stereo_maps, and of stereo_samples, for some rows.
+// writeMaps is the CPU version of the rest of stereo_maps, for some rows.
 func (m *matcher) writeMaps(first, end int) {
 	width := int(m.width)
 	disparities := typed.View[float32](m.disparity)

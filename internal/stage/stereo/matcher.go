@@ -145,7 +145,6 @@ func (m *matcher) recordGPU(b *program.Builder, code searchCode) {
 	b.Launch(code.ptx, code.entry("winners", m.disparities), [2]int{warps * warpSize, 1}, searchBlock, *m)
 
 	b.Launch(ptx, "stereo_maps", [2]int{width, height}, filterBlock, *m)
-	b.Launch(ptx, "stereo_samples", [2]int{sampleCount(width), sampleCount(height)}, filterBlock, *m)
 }
 
 // launchCensus records one launch for both pictures.

@@ -7,10 +7,7 @@
 
 namespace stereo {
 
-#ifndef AHEAD
-#define AHEAD 2
-#endif
-enum { windows_ahead = AHEAD };
+enum { windows_ahead = 3 };
 
 enum Direction { downward, upward, rightward, leftward };
 
@@ -138,11 +135,7 @@ template <int N, Direction direction> DEVICE void walk(const Matcher &m, int lin
 // follow_paths has a warp for each walk. The columns come first, because they take longer.
 template <int N> DEVICE void follow_paths(const Matcher &m) {
   int columns = m.padded_width / quad_pixels;
-#ifdef ONEWARP
-  int line = blockIdx.x;
-#else
-  int line = warp_min(thread_x() / warp_size);
-#endif
+  int line = warp_index();
   if (line < columns) {
     walk<N, downward>(m, line);
   } else if (line < 2 * columns) {

@@ -8,4 +8,3 @@ KERNEL stereo_census(stereo::Matcher m) { stereo::write_census(m); }
 SEARCH_KERNELS(any)
 
 KERNEL stereo_maps(stereo::Matcher m) { stereo::write_maps(m); }
-KERNEL stereo_samples(stereo::Matcher m) { stereo::write_samples(m); }

@@ -57,4 +57,8 @@ DEVICE u32 warp_min(u32 value) {
 
 #endif
 
+// warp_index numbers the warps of a launch. The reduction shows the compiler that all threads of a warp have the
+// same value, so that it need not allow for their taking different branches.
+DEVICE int warp_index() { return warp_min(thread_x() / warp_size); }
+
 }  // namespace stereo

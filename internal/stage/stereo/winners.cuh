@@ -2,15 +2,11 @@
 #pragma once
 #include "costs.cuh"
 
-#ifndef QUADS
-#define QUADS 4
-#endif
-
 namespace stereo {
 
 // A warp compares the disparities of this many quads, one pixel after another. Then each pixel is finished by
 // a thread of its own.
-enum { quads_per_warp = QUADS };
+enum { quads_per_warp = 4 };
 
 // Contest is the result of comparing a pixel's disparities.
 struct Contest {
@@ -114,7 +110,7 @@ DEVICE void declare_winner(const Matcher &m, int pixel, const Contest &contest) 
 }
 
 template <int N> DEVICE void choose_winners(const Matcher &m) {
-  int first_quad = warp_min(thread_x() / warp_size) * quads_per_warp;
+  int first_quad = warp_index() * quads_per_warp;
   int quads = min_of<int>(quads_per_warp, m.padded_width / quad_pixels * m.height - first_quad);
 
   Contest own = {};

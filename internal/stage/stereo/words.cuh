@@ -11,12 +11,21 @@ typedef u32 Chunk4 __attribute__((ext_vector_type(4)));
 // The compiler would split an ordinary load of which one word is not used.
 DEVICE Chunk2 load_chunk(const Chunk2 *chunk) { return __nvvm_ldg_ui2(chunk); }
 DEVICE Chunk4 load_chunk(const Chunk4 *chunk) { return __nvvm_ldg_ui4(chunk); }
+
+// These stores tell the caches to evict their data first. Otherwise the paths' costs push the census out.
+DEVICE void store_chunk(Chunk2 *to, Chunk2 c) {
+  asm volatile("st.global.cs.v2.u32 [%0], {%1, %2};" ::"l"(to), "r"(c[0]), "r"(c[1]));
+}
+DEVICE void store_chunk(Chunk4 *to, Chunk4 c) {
+  asm volatile("st.global.cs.v4.u32 [%0], {%1, %2, %3, %4};" ::"l"(to), "r"(c[0]), "r"(c[1]), "r"(c[2]), "r"(c[3]));
+}
 #else
 // These are the versions for the tests' stand-in for the driver.
 typedef u32 Chunk2 __attribute__((vector_size(8)));
 typedef u32 Chunk4 __attribute__((vector_size(16)));
 
 template <class Chunk> DEVICE Chunk load_chunk(const Chunk *chunk) { return read_only(chunk); }
+template <class Chunk> DEVICE void store_chunk(Chunk *to, Chunk chunk) { *to = chunk; }
 #endif
 
 template <bool is_wide> struct ChunkType {
@@ -54,13 +63,7 @@ template <int count> struct Words {
       for (int j = 0; j < chunk_words; j++) {
         chunk[j] = at[i * chunk_words + j];
       }
-#if defined(STREAM) && defined(__CUDA__)
-      if constexpr (chunk_words == 4) {
-        asm volatile("st.global.cs.v4.u32 [%0], {%1,%2,%3,%4};" ::"l"((Chunk *)first + i * stride), "r"(chunk[0]), "r"(chunk[1]), "r"(chunk[2]), "r"(chunk[3]));
-        continue;
-      }
-#endif
-      ((Chunk *)first)[i * stride] = chunk;
+      store_chunk((Chunk *)first + i * stride, chunk);
     }
   }
 };
