@@ -25,7 +25,7 @@ add_programs() {
 	go build -trimpath -ldflags '-s -w' -o "$bundle/network-bench" ./bench/network
 	cp scripts/gpu-check.sh "$bundle/check.sh"
 	cp scripts/test-names.sh "$bundle"
-	cp -R bench/*.py bench/blur bench/mjpeg bench/models bench/peers bench/python bench/kernel "$bundle"
+	cp -R bench/*.py bench/blur bench/mjpeg bench/models bench/peers bench/python bench/kernel bench/stereo "$bundle"
 	cp -R --parents kernels/include examples/edges examples/npp-blur "$bundle"
 	cp -R python/zerocam "$bundle/python"
 }
@@ -50,7 +50,7 @@ add_data() {
 	shared=${ZEROCAM_TESTDATA:-../shared/data}
 	if [ -d "$shared" ]; then
 		mkdir "$bundle/shared"
-		cp -R --no-preserve=mode "$shared/models" "$shared/photos" "$shared/tags" "$bundle/shared"
+		cp -R --no-preserve=mode "$shared/models" "$shared/photos" "$shared/stereo" "$shared/tags" "$bundle/shared"
 	fi
 }
 

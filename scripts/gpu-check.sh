@@ -3,7 +3,7 @@
 # that gpu-bundle.sh makes.
 #
 # Usage: check.sh [bench] [paced] [kernel] [objects] [heads] [stages] [blur] [mjpeg] [network] [service] [clips] [python]
-#                 [doctor] [tests] [memcheck] [racecheck] [profiler] [soak]
+#                 [stereo] [doctor] [tests] [memcheck] [racecheck] [profiler] [soak]
 #
 # With no step named, all but soak run. Each step's output goes to a file in the folder $LOGS, or
 # ./logs. The steps need:
@@ -14,6 +14,7 @@
 #   objects               what models/compare.py says, and the shared data
 #   heads                 what models/heads.py says, and the shared data
 #   stages                what models/stages.py says, and the shared data
+#   stereo                python3 with OpenCV, and the shared data
 #   mjpeg                 what mjpeg/compare.py says, and the shared data
 #   network               PyTorch, the shared data, and the tests of internal/camera/network
 #   blur                  what blur/latency.py says, and the shared data
@@ -113,6 +114,10 @@ step_stages() {
 	python3 models/stages.py --zerocam ./zerocam
 }
 
+step_stereo() {
+	python3 stereo/latency.py --zerocam ./zerocam
+}
+
 step_mjpeg() {
 	# shellcheck disable=SC2086 # a list of words
 	python3 mjpeg/compare.py --zerocam ./zerocam --decoder ./mjpeg-bench ${MJPEG:-}
@@ -181,7 +186,7 @@ for package in $packages; do
 	fi
 done
 
-[ $# -gt 0 ] || set -- bench paced kernel objects heads stages blur mjpeg network service clips python doctor tests memcheck racecheck profiler
+[ $# -gt 0 ] || set -- bench paced kernel objects heads stages blur mjpeg network service clips python stereo doctor tests memcheck racecheck profiler
 for step in "$@"; do
 	if ! command -v "step_$step" >/dev/null; then
 		echo "there is no step $step" >&2

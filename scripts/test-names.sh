@@ -19,4 +19,4 @@ sanitizer_skipped_tests='Fault|Refused|EGL'
 
 # racecheck is slow for each launch. It also skips the tests that repeat one kernel thousands of
 # times or that fill its buffers.
-racecheck_skipped_tests='Belongs|Apart|Change|Allocate|FramesAt4K|RandomDamage'
+racecheck_skipped_tests='Belongs|Apart|Change|Allocate|FramesAt4K|LargePairs|RandomDamage'
