@@ -113,7 +113,10 @@ func (s *stitchStage) build(b *program.Builder) error {
 	logCalibration(b.Log(), nil, plan.Warnings)
 	s.logArea(b.Log(), plan)
 
-	weights := plan.Weights()
+	weights, err := plan.Weights()
+	if err != nil {
+		return err
+	}
 	if err := checkCamerasShow(b.Log(), cameras, weights); err != nil {
 		return err
 	}

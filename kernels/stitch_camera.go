@@ -46,7 +46,6 @@ type GroundPoint struct {
 const (
 	defaultStitchFOV = 180
 	maxStitchFOV     = 360
-	maxGroundPoints  = 1000
 )
 
 // errorAt returns an error of the camera's options as an error of the stage's. index is its place among those.
@@ -139,9 +138,9 @@ func (c StitchCamera) surroundPlace(calibration *calib.Calibration, canvas image
 }
 
 func (c StitchCamera) pointsPlace() (mosaic.Place, error) {
-	if len(c.Points) < mosaic.MinPoints || len(c.Points) > maxGroundPoints {
+	if len(c.Points) < mosaic.MinPoints || len(c.Points) > mosaic.MaxPoints {
 		return nil, optionErrorf("points", "it needs %d to %d points, not %d",
-			mosaic.MinPoints, maxGroundPoints, len(c.Points))
+			mosaic.MinPoints, mosaic.MaxPoints, len(c.Points))
 	}
 
 	var points mosaic.Points

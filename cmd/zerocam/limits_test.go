@@ -19,6 +19,7 @@ import (
 	"github.com/zerocam/zerocam/internal/format/pixfmt"
 	"github.com/zerocam/zerocam/internal/format/recording"
 	"github.com/zerocam/zerocam/internal/geometry/lens/calib"
+	"github.com/zerocam/zerocam/internal/geometry/mosaic"
 	"github.com/zerocam/zerocam/internal/geometry/pose"
 	"github.com/zerocam/zerocam/internal/infer/onnx/onnxtest"
 	"github.com/zerocam/zerocam/internal/sink/clips"
@@ -192,6 +193,8 @@ func TestTheManualsLimitsAreThoseOfTheProgram(t *testing.T) {
 		"Bytes of a clip's events and records":                      func(_ *unit, n int) bool { return n == clips.MaxSidecarBytes },
 		"Boxes of one detector that `blur` hides":                   func(_ *unit, n int) bool { return n == blur.MaxBoxes },
 		"Calibration files of a stereo pair":                        func(_ *unit, n int) bool { return n == calib.MaxPairFiles },
+		"Pixels of a stitched image":                                func(_ *unit, n int) bool { return n == mosaic.MaxPixels },
+		"Ground points of a camera in `stitch`":                     func(_ *unit, n int) bool { return n == mosaic.MaxPoints },
 		"Pixels times disparities of `stereo`":                      func(_ *unit, n int) bool { return n == stereo.MaxCosts },
 		"Tags of a field pose":                                      func(_ *unit, n int) bool { return n == pose.MaxFieldTags },
 		"Tag readings in a frame": func(u *unit, n int) bool {

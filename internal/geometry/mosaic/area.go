@@ -5,6 +5,8 @@ import (
 	"errors"
 	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/floats/scalar"
 )
 
 const (
@@ -67,7 +69,17 @@ func (p *Plan) seenGround() Area {
 			}
 		}
 	}
-	return seen
+	return Area{Horizontal: seen.Horizontal.rounded(), Vertical: seen.Vertical.rounded()}
+}
+
+// rounded keeps about three digits of the range's length, so that the log shows short numbers.
+func (r Range) rounded() Range {
+	if r.Length() <= 0 {
+		return r
+	}
+	const digits = 3
+	decimals := digits - int(math.Ceil(math.Log10(r.Length())))
+	return Range{Low: scalar.Round(r.Low, decimals), High: scalar.Round(r.High, decimals)}
 }
 
 // seenDirections returns the box around the directions that the cameras see, in whole degrees.

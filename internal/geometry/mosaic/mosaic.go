@@ -2,7 +2,7 @@
 // pixels lies in each camera's frame, and how much each camera contributes to it.
 //
 // A rig's axes are x forward, y left and z up, and the ground is the plane z = 0. Start at [Spec.Plan].
-// All errors are marked by [usererr.Input].
+// Mistakes in a spec are marked by [usererr.Input].
 package mosaic
 
 import (

@@ -75,8 +75,8 @@ func TestDefaultGroundHoldsWhatTheCamerasSee(t *testing.T) {
 	testenv.Must(t, err)
 
 	want := Area{Horizontal: Range{Low: -4, High: 10}, Vertical: Range{Low: 8, High: 12}}
-	if diff := cmp.Diff(want, plan.Area, cmpopts.EquateApprox(0, 0.01)); diff != "" {
-		t.Error(diff)
+	if plan.Area != want {
+		t.Errorf("the area is %v, want %v", plan.Area, want)
 	}
 	if plan.Width != 640 || plan.Height != 184 {
 		t.Errorf("the size is %dx%d, want 640x184", plan.Width, plan.Height)
@@ -109,7 +109,7 @@ func TestWeightsAddUpAndPointIntoTheFrames(t *testing.T) {
 		plan := lenstest.Must(planOf(Spec{Sources: sources, Projection: Sphere, Area: everywhere, Width: 32}))
 
 		sums := make([]int, plan.Width*plan.Height)
-		for camera, weights := range plan.Weights() {
+		for camera, weights := range lenstest.Must(plan.Weights()) {
 			for pixel, weight := range weights {
 				sums[pixel] += int(weight)
 				u, v := plan.Pixel(camera, pixel%plan.Width, pixel/plan.Width)
@@ -134,7 +134,7 @@ func TestSeamIsARampMidwayBetweenTheCameras(t *testing.T) {
 	plan, err := planOf(Spec{Sources: sources, Projection: Sphere, Area: area, Width: 140, Height: 1})
 	testenv.Must(t, err)
 
-	left := plan.Weights()[0]
+	left := lenstest.Must(plan.Weights())[0]
 	if slices.Max(left[:10]) != 0 || slices.Min(left[10:65]) != FullWeight || slices.Max(left[75:]) != 0 {
 		t.Errorf("the left camera has the weights %v", left)
 	}

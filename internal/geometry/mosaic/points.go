@@ -11,8 +11,11 @@ import (
 	"github.com/zerocam/zerocam/internal/geometry/lens/optics"
 )
 
-// MinPoints is the fewest points that place a camera.
-const MinPoints = 4
+// These limit the number of points that place a camera.
+const (
+	MinPoints = 4
+	MaxPoints = 1000
+)
 
 const (
 	// A point that is further than this from where the fit puts it, in degrees, gives a warning or an error.

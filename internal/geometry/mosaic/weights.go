@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/zerocam/zerocam/internal/geometry/lens"
+	"github.com/zerocam/zerocam/internal/sys/memory"
 )
 
 // WeightBits is the number of fractional bits of a weight.
@@ -23,10 +24,14 @@ type Weights []uint8
 // A pixel comes from the camera that sees it furthest from the edge of its view. A camera whose margin is
 // less than [Spec.Blend] smaller is blended in. A weight falls to 0 at the edge of its camera's view, so that
 // edge never shows.
-func (p *Plan) Weights() []Weights {
+func (p *Plan) Weights() ([]Weights, error) {
 	all := make([]Weights, len(p.cameras))
 	for i := range all {
-		all[i] = make(Weights, p.Width*p.Height)
+		var err error
+		all[i], err = memory.Make[uint8](p.Width * p.Height)
+		if err != nil {
+			return nil, err
+		}
 	}
 
 	var workers sync.WaitGroup
@@ -39,7 +44,7 @@ func (p *Plan) Weights() []Weights {
 		})
 	}
 	workers.Wait()
-	return all
+	return all, nil
 }
 
 func (p *Plan) weighRow(all []Weights, y int) {

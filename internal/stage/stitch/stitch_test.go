@@ -8,8 +8,10 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/zerocam/zerocam/internal/format/pixfmt"
+	"github.com/zerocam/zerocam/internal/geometry/lens/lenstest"
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/testenv/gpu"
+	"github.com/zerocam/zerocam/internal/testenv/rig"
 	"github.com/zerocam/zerocam/kernels"
 )
 
@@ -178,6 +180,18 @@ func TestEightCameras(t *testing.T) {
 			t.Errorf("a pixel is off by %.1f levels", got)
 		}
 	})
+}
+
+func TestAnAreaThatNoCameraSeesIsRefused(t *testing.T) {
+	c := fourCameras(0)[0]
+	stage, err := kernels.Stitch(kernels.StitchOptions{
+		Cameras: []kernels.StitchCamera{{Name: c.name, Lens: idealLens(), Mount: &c.mount}},
+		Area:    kernels.StitchArea{X: [2]float64{-9, -5}},
+	})
+	testenv.Must(t, err)
+
+	_, err = rig.TryGroup(t, rig.Route(false), []rig.Camera{{Name: c.name, Layout: c.layout(t)}}, stage)
+	lenstest.CheckInputError(t, err, "no camera sees any of the area")
 }
 
 func TestStitchDoesNotAllocate(t *testing.T) {
