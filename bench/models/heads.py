@@ -5,6 +5,7 @@ It needs what stages.py needs. It exits with status 1 if a target is missed.
 
 import argparse
 import gzip
+import statistics
 import sys
 import tempfile
 from pathlib import Path
@@ -23,6 +24,7 @@ from torch.nn import functional
 from torch_peer import replay_us
 
 PEOPLE = 10
+ROUNDS = 3
 MAX_ADDED_US = 50
 SHAPE_MODELS = {"key points": "yolo11n-pose", "masks": "yolov8n-seg"}
 DETR = "models/deimv2_atto_coco.onnx"
@@ -64,13 +66,19 @@ def added_us(name: str, args: argparse.Namespace, folder: Path) -> tuple[float, 
     onnx.save(model, folder / "boxes.onnx")
 
     keys = {"classes": ["person"], "max_detections": PEOPLE, "score": 0.1}
-    shapes = bench_objects({"model": "shapes.onnx", **keys}, args, folder)
-    boxes = bench_objects({"model": "boxes.onnx", **keys}, args, folder)
-    if shapes["detections_per_frame"] != PEOPLE:
-        raise ValueError(f"{name} found {shapes['detections_per_frame']} people")
 
-    in_stage = shapes["stages_p50_us"]["objects"] - boxes["stages_p50_us"]["objects"]
-    return in_stage, shapes["p50_us"] - boxes["p50_us"]
+    # The time that a thread takes to wake differs from one process to the next, so they take turns.
+    in_stage = []
+    in_frame = []
+    for _ in range(ROUNDS):
+        shapes = bench_objects({"model": "shapes.onnx", **keys}, args, folder)
+        boxes = bench_objects({"model": "boxes.onnx", **keys}, args, folder)
+        if shapes["detections_per_frame"] != PEOPLE:
+            raise ValueError(f"{name} found {shapes['detections_per_frame']} people")
+
+        in_stage.append(shapes["stages_p50_us"]["objects"] - boxes["stages_p50_us"]["objects"])
+        in_frame.append(shapes["p50_us"] - boxes["p50_us"])
+    return statistics.median(in_stage), statistics.median(in_frame)
 
 
 @torch.no_grad()
@@ -101,9 +109,9 @@ def main() -> None:
             in_stage, in_frame = added_us(name, args, folder)
             print(
                 f"The {shape} of {PEOPLE} people add {in_stage:.0f} µs to the stage, and "
-                f"{in_frame:.0f} µs to the frame. The target for the stage is {MAX_ADDED_US} µs."
+                f"{in_frame:.0f} µs to the frame. The target for the frame is {MAX_ADDED_US} µs."
             )
-            is_missed = is_missed or in_stage > MAX_ADDED_US
+            is_missed = is_missed or in_frame > MAX_ADDED_US
 
         ours = bench_objects({"model": str(args.data / DETR)}, args, folder)["stages_p50_us"][
             "objects"
