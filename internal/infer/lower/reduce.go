@@ -151,7 +151,7 @@ func (n *node) reduce(x value, r reduction) value {
 	return out
 }
 
-// shortenRows reduces parts of each row first, if there are a few long rows. Only 32 threads share a row, so
+// shortenRows reduces parts of each row first, if there are a few long rows. At most one block shares a row, so
 // the mean of a whole image would otherwise leave nearly all of the GPU idle.
 func (n *node) shortenRows(rows View, kind Kind) View {
 	const (

@@ -33,13 +33,18 @@ template <Reduction reduction, class Term> DEVICE float reduce(const Walk &w, Te
     return result;
   }
 
+  // The number of a row's threads is a power of two.
   SHARED float parts[row_threads];
-  parts[threadIdx.y * blockDim.x + threadIdx.x] = result;
+  u32 own = threadIdx.y * blockDim.x + threadIdx.x;
+  parts[own] = result;
   sync_block();
-  result = parts[threadIdx.x];
-  for (u32 y = 1; y < blockDim.y; y++) {
-    result = combine<reduction>(result, parts[y * blockDim.x + threadIdx.x]);
+  for (u32 half = blockDim.y / 2; half > 0; half /= 2) {
+    if (threadIdx.y < half) {
+      parts[own] = combine<reduction>(parts[own], parts[own + half * blockDim.x]);
+    }
+    sync_block();
   }
+  result = parts[threadIdx.x];
   sync_block();
   return result;
 }

@@ -45,10 +45,20 @@ func (l launcher) rows(op *lower.Op) common.Launch {
 // for more threads. The size of the batch plays no part, so that it does not change the order of a sum.
 func (l launcher) launchByTeam(entry string, elementsPerThread int, w walk, moreArgs ...any) common.Launch {
 	const (
-		maxTeam             = 32
 		threadsPerProcessor = 1024
+		// Neighbouring threads take neighbouring rows, and so share what they load. A few rows, such as a
+		// classifier's scores, gain more from having many threads.
+		usualMaxTeam    = 32
+		fewRows         = 64
+		fewRowsElements = 8
 	)
 	rows := int(w.count)
+	maxTeam := usualMaxTeam
+	if rows <= fewRows {
+		maxTeam = rowThreads
+		elementsPerThread = min(elementsPerThread, fewRowsElements)
+	}
+
 	team := 1
 	room := threadsPerProcessor * l.network.device.Processors
 	for team < maxTeam && elementsPerThread*team < int(w.rowLength) && rows*team < room {
