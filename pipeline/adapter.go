@@ -171,12 +171,13 @@ func (a *sinkAdapter) addImage(image *view.Image) {
 		return
 	}
 	a.result.Tensors = image.Tensors
-	a.result.Image = Image{
-		Pix:    image.Buffers[0],
-		Width:  image.Layout.Width,
-		Height: image.Layout.Height,
-		Stride: image.Layout.Planes[0].Stride,
+	a.result.Image = Image{Width: image.Layout.Width, Height: image.Layout.Height}
+	if !image.IsRGB() {
+		a.result.Frame = Frame{Layout: image.Layout, Buffers: image.Buffers}
+		return
 	}
+	a.result.Image.Pix = image.Buffers[0]
+	a.result.Image.Stride = image.Layout.Planes[0].Stride
 }
 
 func (a *sinkAdapter) Flush() error {

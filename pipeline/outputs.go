@@ -78,6 +78,7 @@ func (p *Pipeline) adaptOutputs(
 			adapter.videoSink = videoSink
 			queued.LateImages = true
 			queued.TakesStreams = videoSink.TakesStreams()
+			queued.View.ForEncoder = queued.TakesStreams
 			videoSink.OnLostEvents(func(count int) { p.journal.CountLostBySink(output.Name, count) })
 		}
 		adapted = append(adapted, queued)

@@ -12,6 +12,13 @@ func Encode(l Layout, buffers [][]byte, rgb []byte) {
 	EncodeRows(l, buffers, 0, rgb[:rgbBytes*l.Width*l.Height])
 }
 
+// NewEncoderLayout returns the layout in which zerocam gives frames to a video encoder. Both sides must be even.
+func NewEncoderLayout(width, height int) (Layout, error) {
+	layout, err := NewLayout(YUV420, width, height)
+	layout.Matrix = BT709
+	return layout, err
+}
+
 // EncodeRows is [Encode] for as many rows as rgb holds, from the row top on, so that the caller needs
 // no whole RGB image. Pairs of rows may share their chroma. So top must be even, and so must the
 // number of rows unless they end the image. It does not allocate.
@@ -22,7 +29,7 @@ func EncodeRows(l Layout, buffers [][]byte, top int, rgb []byte) {
 	}
 
 	channels := Channels(l)
-	weights := weightsOf(l)
+	weights := WeightsOf(l)
 	count := len(channels)
 	if ModelOf(l.Format) == Grey {
 		count = 1
@@ -33,19 +40,19 @@ func EncodeRows(l Layout, buffers [][]byte, top int, rgb []byte) {
 	}
 }
 
-// fractionBits is the precision of channelWeights.
+// fractionBits is the precision of ChannelWeights.
 const fractionBits = 16
 
-// channelWeights makes one channel from red, green and blue, in fixed point.
-type channelWeights struct {
+// ChannelWeights makes one channel from red, green and blue, in fixed point. yuv.cu has the same struct.
+type ChannelWeights struct {
 	r      int32
 	g      int32
 	b      int32
 	offset int32
 }
 
-func newChannelWeights(r, g, b, gain, offset float64) channelWeights {
-	return channelWeights{
+func newChannelWeights(r, g, b, gain, offset float64) ChannelWeights {
+	return ChannelWeights{
 		r: toFixedPoint(r * gain),
 		g: toFixedPoint(g * gain),
 		b: toFixedPoint(b * gain),
@@ -58,20 +65,20 @@ func toFixedPoint(value float64) int32 {
 	return int32(math.Round(value * (1 << fractionBits)))
 }
 
-// weightsOf returns the weights of a layout's three channels.
-func weightsOf(l Layout) [3]channelWeights {
+// WeightsOf returns the weights of a layout's three channels.
+func WeightsOf(l Layout) [3]ChannelWeights {
 	const (
 		one           = 1 << fractionBits
 		neutralChroma = 128
 	)
 	if ModelOf(l.Format) == RGB {
-		return [3]channelWeights{{r: one}, {g: one}, {b: one}}
+		return [3]ChannelWeights{{r: one}, {g: one}, {b: one}}
 	}
 
 	kr, kb := Weights(l.Matrix)
 	kg := 1 - kr - kb
 	black, luma, chroma := Levels(l.Range)
-	return [3]channelWeights{
+	return [3]ChannelWeights{
 		newChannelWeights(kr, kg, kb, luma/255, black),
 		newChannelWeights(-kr, -kg, 1-kb, chroma/255/(2-2*kb), neutralChroma),
 		newChannelWeights(1-kr, -kg, -kb, chroma/255/(2-2*kr), neutralChroma),
@@ -79,13 +86,13 @@ func weightsOf(l Layout) [3]channelWeights {
 }
 
 // apply returns the channel's value for the first pixel of rgb, in fixed point.
-func (w channelWeights) apply(rgb []byte) int32 {
+func (w ChannelWeights) apply(rgb []byte) int32 {
 	// Reading blue first leaves the compiler one bounds check in place of three.
 	return w.b*int32(rgb[2]) + w.g*int32(rgb[1]) + w.r*int32(rgb[0]) + w.offset
 }
 
 // encodeChannel writes the channel's samples for the rows in rgb, from out[0] on.
-func encodeChannel(c Channel, out []byte, weights channelWeights, rgb []byte, rowBytes int) {
+func encodeChannel(c Channel, out []byte, weights ChannelWeights, rgb []byte, rowBytes int) {
 	rows := len(rgb) / rowBytes
 	for y := 0; y < rows; y += 1 << c.YShift {
 		outRow := out[(y>>c.YShift)*c.Stride:]
@@ -102,7 +109,7 @@ func encodeChannel(c Channel, out []byte, weights channelWeights, rgb []byte, ro
 }
 
 // encodeRow writes one sample for each pixel, step bytes apart.
-func (w channelWeights) encodeRow(out []byte, step int, rgb []byte) {
+func (w ChannelWeights) encodeRow(out []byte, step int, rgb []byte) {
 	at := 0
 	for x := 0; x < len(rgb); x += rgbBytes {
 		// Full-range chroma can round up to 256.
@@ -113,7 +120,7 @@ func (w channelWeights) encodeRow(out []byte, step int, rgb []byte) {
 
 // encodeSubsampledRow writes one sample for each two columns of two rows, which may be the same row.
 // An odd last column counts twice.
-func (w channelWeights) encodeSubsampledRow(out []byte, step int, upper, lower []byte) {
+func (w ChannelWeights) encodeSubsampledRow(out []byte, step int, upper, lower []byte) {
 	at := 0
 	for left := 0; left < len(upper); left += 2 * rgbBytes {
 		right := min(left+rgbBytes, len(upper)-rgbBytes)

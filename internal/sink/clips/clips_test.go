@@ -112,6 +112,13 @@ type run struct {
 
 func startRun(t *testing.T, options Options, camera pipeline.Camera, others ...pipeline.Output) *run {
 	t.Helper()
+	return startRunOn(t, pipeline.CPU, options, camera, others...)
+}
+
+func startRunOn(
+	t *testing.T, backend pipeline.Backend, options Options, camera pipeline.Camera, others ...pipeline.Output,
+) *run {
+	t.Helper()
 	options.MaxLength = time.Hour
 	s, err := Open(new(sink.Files), options, zap.NewNop())
 	must(t, err)
@@ -125,7 +132,7 @@ func startRun(t *testing.T, options Options, camera pipeline.Camera, others ...p
 	outputs := append([]pipeline.Output{output, {Name: "counter", Sink: sinkFunc(r.count)}}, others...)
 
 	go func() {
-		p, err := pipeline.New(ctx, pipeline.Config{Backend: pipeline.CPU, Cameras: []pipeline.Camera{camera}})
+		p, err := pipeline.New(ctx, pipeline.Config{Backend: backend, Cameras: []pipeline.Camera{camera}})
 		if err != nil {
 			r.ended <- err
 			return

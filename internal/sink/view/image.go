@@ -5,6 +5,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/zerocam/zerocam/internal/format/pixfmt"
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/vision"
 )
@@ -34,6 +35,11 @@ type Image struct {
 func (i *Image) Wait() bool {
 	i.filling.Wait()
 	return i.filled
+}
+
+// IsRGB reports whether a filled image of any view but the native one is RGB; see [Spec.ForEncoder].
+func (i *Image) IsRGB() bool {
+	return i.pool.readback.Layout.Format == pixfmt.RGB24
 }
 
 // File returns a read-only descriptor of the pixels, if the view is in shared memory.

@@ -8,6 +8,8 @@ import "github.com/zerocam/zerocam/internal/camera/network/coded"
 // results that have only events. Its images are always made after the result has gone on its way.
 type VideoSink interface {
 	// TakesStreams reports whether a camera's own H.264 will do in place of its images. The answer must not change.
+	// Such a sink needs no RGB either. If a result has a Frame, that is its image as a video encoder takes it, and
+	// its Image has only a size.
 	TakesStreams() bool
 	// ReceiveStream is called before each Write. If the stream is not nil, the result has no image.
 	ReceiveStream(*coded.History)

@@ -8,6 +8,7 @@ package view
 import (
 	"github.com/zerocam/zerocam/internal/format/pixfmt"
 	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/internal/stage/yuv"
 	"github.com/zerocam/zerocam/kernels"
 )
 
@@ -34,6 +35,8 @@ type Spec struct {
 	// Maps draws the stages' maps on the image, and Tensors puts their tensors behind it.
 	Maps    bool
 	Tensors bool
+	// ForEncoder converts the image to YUV 4:2:0, if the backend is a GPU and both sides are even.
+	ForEncoder bool
 	// Blurred says whether the view may show what a camera hides.
 	Blurred BlurPolicy
 }
@@ -65,6 +68,9 @@ func (s Spec) newReadback(p *program.Program, onGPU bool) (*program.Readback, er
 	}
 	if s.Maps {
 		stages = append(stages, p.Painters()...)
+	}
+	if s.ForEncoder {
+		stages = append(stages, yuv.Stage())
 	}
 
 	readback, err := p.NewReadback(from, stages...)
