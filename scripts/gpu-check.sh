@@ -3,7 +3,7 @@
 # that gpu-bundle.sh makes.
 #
 # Usage: check.sh [bench] [paced] [kernel] [objects] [heads] [stages] [blur] [mjpeg] [network] [service] [clips] [python]
-#                 [stereo] [doctor] [tests] [memcheck] [racecheck] [profiler] [soak]
+#                 [stereo] [stitch] [doctor] [tests] [memcheck] [racecheck] [profiler] [soak]
 #
 # With no step named, all but soak run. Each step's output goes to a file in the folder $LOGS, or
 # ./logs. The steps need:
@@ -15,6 +15,7 @@
 #   heads                 what models/heads.py says, and the shared data
 #   stages                what models/stages.py says, and the shared data
 #   stereo                python3 with OpenCV, and the shared data
+#   stitch                PyTorch and OpenCV
 #   mjpeg                 what mjpeg/compare.py says, and the shared data
 #   network               PyTorch, the shared data, and the tests of internal/camera/network
 #   blur                  what blur/latency.py says, and the shared data
@@ -114,6 +115,10 @@ step_stages() {
 	python3 models/stages.py --zerocam ./zerocam
 }
 
+step_stitch() {
+	python3 stitch/latency.py --zerocam ./zerocam
+}
+
 step_stereo() {
 	python3 stereo/latency.py --zerocam ./zerocam
 }
@@ -186,7 +191,7 @@ for package in $packages; do
 	fi
 done
 
-[ $# -gt 0 ] || set -- bench paced kernel objects heads stages blur mjpeg network service clips python stereo doctor tests memcheck racecheck profiler
+[ $# -gt 0 ] || set -- bench paced kernel objects heads stages blur mjpeg network service clips python stereo stitch doctor tests memcheck racecheck profiler
 for step in "$@"; do
 	if ! command -v "step_$step" >/dev/null; then
 		echo "there is no step $step" >&2
