@@ -174,7 +174,9 @@ func bandEndsWithoutDownload(format pixfmt.Format, outputBytes int) []float64 {
 	isLarge := outputBytes >= 24*bandBytes
 	switch {
 	case isLarge && pixfmt.IsRaw(format):
-		return []float64{0.55, 0.82, 0.94, 1}
+		return []float64{0.35, 0.61, 0.8, 0.92, 1}
+	case pixfmt.IsRaw(format):
+		return []float64{0.7, 1}
 	case isLarge:
 		return []float64{0.88, 1}
 	}
