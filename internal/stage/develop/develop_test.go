@@ -71,6 +71,26 @@ func TestLevelsGainsAndGamma(t *testing.T) {
 	})
 }
 
+// A thermal camera spreads a few hundred of its 65,536 values from black to white.
+func TestCloseLevelsKeepEverySample(t *testing.T) {
+	const black = 29001
+	gpu.Each(t, func(t *testing.T, onGPU bool) {
+		layout := layoutOf(t, "Y16", 256, 8)
+		layout.Sensor.Black = black
+		layout.Sensor.White = black + 255
+
+		var frame []byte
+		for i := range layout.Width * layout.Height {
+			frame = binary.LittleEndian.AppendUint16(frame, uint16(black+i%256))
+		}
+		for i, got := range rig.New(t, rig.Route(onGPU), layout).Picture(frame) {
+			if want := byte(i / 3); got != want {
+				t.Fatalf("the sample %d above black gives %d", want, got)
+			}
+		}
+	})
+}
+
 // xavier puts a sample at the top, and repeats its highest bits below.
 func xavier(sample uint16) uint16 { return sample<<6 | sample>>4 }
 

@@ -84,11 +84,15 @@ func (f *Frame) rgbAt(dst []byte, p Point) {
 	dst[2] = convert(&f.toRGB[2], a, b, c)
 }
 
+// lumaOf returns the luma of a raw frame's developed colour.
+func (f *Frame) lumaOf(r, g, b byte) byte {
+	return convert(&f.toLuma, int32(r)<<blendedBits, int32(g)<<blendedBits, int32(b)<<blendedBits)
+}
+
 // lumaAt returns the full-range luma at p.
 func (f *Frame) lumaAt(p Point) byte {
 	if f.Raw() {
-		r, g, b := f.raw.At(p.X, p.Y)
-		return convert(&f.toLuma, int32(r)<<blendedBits, int32(g)<<blendedBits, int32(b)<<blendedBits)
+		return f.lumaOf(f.raw.At(p.X, p.Y))
 	}
 
 	var n neighbourhood

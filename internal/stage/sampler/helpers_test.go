@@ -2,6 +2,7 @@ package sampler
 
 import (
 	"os"
+	"slices"
 	"testing"
 
 	"go.uber.org/zap"
@@ -61,11 +62,13 @@ func withoutVectors() (restore func()) {
 	return func() { hasVectors = had }
 }
 
-func eightBitFormats() (formats []pixfmt.Format) {
-	for _, f := range pixfmt.All() {
-		if !pixfmt.IsRaw(f) {
-			formats = append(formats, f)
-		}
+// vectorFormats returns all formats with 8-bit channels, and raw ones with each mosaic and each depth.
+func vectorFormats(t *testing.T) []pixfmt.Format {
+	formats := slices.DeleteFunc(pixfmt.All(), pixfmt.IsRaw)
+	for _, name := range []string{"SGBRG8", "SRGGB10", "SGRBG10P", "SBGGR12", "SRGGB16", "Y10", "Y16"} {
+		format, err := pixfmt.Parse(name)
+		testenv.Must(t, err)
+		formats = append(formats, format)
 	}
 	return formats
 }

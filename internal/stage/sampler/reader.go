@@ -1,6 +1,9 @@
 package sampler
 
-import "github.com/zerocam/zerocam/internal/program"
+import (
+	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/internal/stage/develop"
+)
 
 // RunLength is the number of pixels that a Reader processes at once. The working memory for that
 // many fits in the L1 cache.
@@ -17,6 +20,8 @@ type Reader struct {
 	// A plan is nil if the vector code cannot read the frame.
 	rgb  *vectorPlan
 	luma *vectorPlan
+	// raw takes their place for a raw frame.
+	raw *develop.VectorReader
 }
 
 // Scratch is one goroutine's working memory for a [Reader]. The zero value is ready to use.
@@ -24,6 +29,9 @@ type Scratch struct {
 	points [2][RunLength]int32 // the x and the y coordinates of the current run
 	vectorScratch
 	patchScratch
+	raw develop.Scratch
+	// rawColours holds the colours from which a raw frame's luma is computed.
+	rawColours [3 * RunLength]byte
 }
 
 // NewReader returns a reader of a frame through a grid.
@@ -36,6 +44,9 @@ func NewReader(frame Frame, grid Grid) *Reader {
 	}
 	if r.rgb != nil {
 		r.rgb.patches = newPatchPlan(&frame, r.rgb.planes)
+	}
+	if hasVectors && frame.Raw() {
+		r.raw = develop.NewVectorReader(&r.frame.raw)
 	}
 	return r
 }
@@ -50,9 +61,12 @@ func (r *Reader) RGB(scratch *Scratch, dst []byte, x, y int) {
 	for len(dst) > 0 {
 		count := min(len(dst)/3, RunLength)
 		r.loadPoints(scratch, x, y, count)
-		if r.rgb != nil {
+		switch {
+		case r.rgb != nil:
 			r.rgb.rgb(scratch, dst[:3*count])
-		} else {
+		case r.raw != nil:
+			r.raw.RGB(&scratch.raw, dst[:3*count], &scratch.points)
+		default:
 			r.frame.rgbRun(dst, scratch.points[0][:count], scratch.points[1][:count])
 		}
 		dst = dst[3*count:]
@@ -66,9 +80,13 @@ func (r *Reader) Luma(scratch *Scratch, dst []byte, x, y int) {
 	for len(dst) > 0 {
 		count := min(len(dst), RunLength)
 		r.loadPoints(scratch, x, y, count)
-		if r.luma != nil {
+		switch {
+		case r.luma != nil:
 			r.luma.luma(scratch, dst[:count])
-		} else {
+		case r.raw != nil:
+			r.raw.RGB(&scratch.raw, scratch.rawColours[:3*count], &scratch.points)
+			r.frame.lumaOfColours(dst[:count], &scratch.rawColours)
+		default:
 			r.frame.lumaRun(dst, scratch.points[0][:count], scratch.points[1][:count])
 		}
 		dst = dst[count:]

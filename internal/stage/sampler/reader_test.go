@@ -13,6 +13,7 @@ import (
 	"github.com/zerocam/zerocam/internal/geometry/lens/calib"
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/testenv"
+	"github.com/zerocam/zerocam/vision"
 )
 
 func drawLayout(t *rapid.T, format pixfmt.Format) pixfmt.Layout {
@@ -37,6 +38,28 @@ func drawLayout(t *rapid.T, format pixfmt.Format) pixfmt.Layout {
 	l.Matrix = rapid.SampledFrom([]pixfmt.Matrix{pixfmt.BT601, pixfmt.BT709, pixfmt.BT2020, pixfmt.SMPTE240M}).Draw(t, "matrix")
 	l.Range = rapid.SampledFrom([]pixfmt.Range{pixfmt.Limited, pixfmt.Full}).Draw(t, "range")
 	return l
+}
+
+func drawSensor(t *rapid.T, format pixfmt.Format) vision.Raw {
+	layout, err := pixfmt.NewLayout(format, 1, 1)
+	if err != nil {
+		t.Fatal(err)
+	}
+	maxSample := pixfmt.SamplesOf(layout).White
+	gains := rapid.SampledFrom([]float64{1, 1, 0.125, 0.7, 1.9, 8})
+
+	sensor := vision.Raw{
+		Alignment: rapid.SampledFrom([]string{pixfmt.LSB, pixfmt.MSB}).Draw(t, "alignment"),
+		Black:     rapid.IntRange(1, maxSample-1).Draw(t, "black"),
+		White:     maxSample,
+		Gamma:     1,
+		Red:       gains.Draw(t, "red"),
+		Blue:      gains.Draw(t, "blue"),
+	}
+	if rapid.Bool().Draw(t, "lower white") {
+		sensor.White = rapid.IntRange(sensor.Black+1, maxSample).Draw(t, "white")
+	}
+	return sensor
 }
 
 // scatter favours the edges, whole pixels, and what lies outside.
@@ -89,16 +112,19 @@ func TestReaderAgreesWithPlainGoAndStaysInItsBuffers(t *testing.T) {
 	onCPU(t, func(b *program.Builder) {
 		memory := []fenced{newFenced(t, b), newFenced(t, b), newFenced(t, b)}
 		results := newFenced(t, b)
-		for _, format := range eightBitFormats() {
+		for _, format := range vectorFormats(t) {
 			t.Run(format.String(), func(t *testing.T) {
 				testenv.Property(t, func(t *rapid.T) {
 					l, atEnd := drawLayout(t, format), rapid.Bool().Draw(t, "atEnd")
+					if pixfmt.IsRaw(format) {
+						l.Sensor = drawSensor(t, format)
+					}
 					random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 					frame := fencedFrame(b, memory, l, random, atEnd)
 					points := wander(random, l, rapid.IntRange(1, 2*RunLength+groupSize).Draw(t, "points"))
 					check := func() {
 						reader := NewReader(frame, gridOf(b, [][]Point{points}))
-						if hasVectors && l.Width >= 16 && l.Height >= 2 && (reader.rgb == nil || reader.luma == nil) {
+						if hasVectors && l.Width >= 16 && !usesVectors(reader) {
 							t.Fatal("the vector code is not used")
 						}
 						checkReader(t, reader, points, func(size int) []byte {
@@ -115,12 +141,31 @@ func TestReaderAgreesWithPlainGoAndStaysInItsBuffers(t *testing.T) {
 	})
 }
 
+// usesVectors also accepts a frame that has too few rows for the vector code.
+func usesVectors(reader *Reader) bool {
+	if reader.frame.Raw() {
+		return reader.raw != nil || reader.frame.height < 5
+	}
+	return (reader.rgb != nil && reader.luma != nil) || reader.frame.height < 2
+}
+
+// colourAt is the colour that plain Go gives for one point.
+func colourAt(f *Frame, p Point) []byte {
+	colour := make([]byte, 3)
+	if f.Raw() {
+		colour[0], colour[1], colour[2] = f.raw.At(p.X, p.Y)
+	} else {
+		f.rgbAt(colour, p)
+	}
+	return colour
+}
+
 func checkReader(t *rapid.T, reader *Reader, points []Point, take func(size int) []byte) {
 	var scratch Scratch
-	want, rgb := make([]byte, 3), take(3*len(points))
+	rgb := take(3 * len(points))
 	reader.RGB(&scratch, rgb, 0, 0)
 	for i, p := range points {
-		if reader.frame.rgbAt(want, p); !bytes.Equal(rgb[3*i:][:3], want) {
+		if want := colourAt(&reader.frame, p); !bytes.Equal(rgb[3*i:][:3], want) {
 			t.Fatalf("point %d, at %v, has the colour %v, want %v", i, p, rgb[3*i:][:3], want)
 		}
 	}
@@ -140,7 +185,9 @@ func BenchmarkReader(b *testing.B) {
 	testenv.Must(b, err)
 	turned, err := (&lens.Remap{Framing: lens.Framing{Homography: turn}}).Plan(size, size, nil)
 	testenv.Must(b, err)
-	for _, format := range []pixfmt.Format{pixfmt.YUYV, pixfmt.NV12, pixfmt.YUV420, pixfmt.RGB24, pixfmt.GREY} {
+	for _, name := range []string{"YUYV", "NV12", "YUV420", "RGB24", "GREY", "SRGGB8", "SRGGB10", "SRGGB10P", "Y16"} {
+		format, err := pixfmt.Parse(name)
+		testenv.Must(b, err)
 		for _, work := range []struct {
 			name string
 			m    lens.Map

@@ -11,6 +11,13 @@ func (f *Frame) lumaRun(dst []byte, xs, ys []int32) {
 	}
 }
 
+// lumaOfColours writes the luma of a raw frame's developed colours to dst.
+func (f *Frame) lumaOfColours(dst []byte, rgb *[3 * RunLength]byte) {
+	for i := range dst {
+		dst[i] = f.lumaOf(rgb[3*i], rgb[3*i+1], rgb[3*i+2])
+	}
+}
+
 // rgbRun writes the colour at each point to dst.
 func (f *Frame) rgbRun(dst []byte, xs, ys []int32) {
 	switch {

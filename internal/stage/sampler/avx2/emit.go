@@ -29,6 +29,11 @@ var loopCount int
 
 // eachGroup emits a loop over the parameter count. body gets the index of a group's first point.
 func eachGroup(body func(i Register)) {
+	eachGroupOf(groupSize, body)
+}
+
+// eachGroupOf is eachGroup for groups of any size.
+func eachGroupOf(size uint8, body func(i Register)) {
 	count := Load(Param("count"), GP64())
 	i := GP64()
 	XORQ(i, i)
@@ -37,7 +42,7 @@ func eachGroup(body func(i Register)) {
 	label := fmt.Sprint("loop", loopCount)
 	Label(label)
 	body(i)
-	ADDQ(U8(groupSize), i)
+	ADDQ(U8(size), i)
 	CMPQ(i, count)
 	JLT(LabelRef(label))
 }

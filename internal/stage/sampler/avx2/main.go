@@ -1,11 +1,15 @@
-// Command avx2 generates the sampler's vector_amd64.s. It is a module of its own, so that avo stays
-// out of zerocam's dependencies.
+// Command avx2 generates the sampler's vector_amd64.s, or with -develop that of package develop. It is
+// a module of its own, so that avo stays out of zerocam's dependencies.
 //
 // ../vector.go and ../patch.go explain the passes and their data, and ../vector_asm.go declares the
 // functions. Operands are in the order of Go's assembler, so op(VPSUBD, a, b) computes b - a.
 package main
 
-import . "github.com/mmcloughlin/avo/build"
+import (
+	"flag"
+
+	. "github.com/mmcloughlin/avo/build"
+)
 
 const (
 	// groupSize is the number of points in a vector.
@@ -15,6 +19,28 @@ const (
 )
 
 func main() {
+	develop := flag.Bool("develop", false, "generate the functions for raw frames")
+	flag.Parse()
+
+	if *develop {
+		developFunctions()
+	} else {
+		samplerFunctions()
+	}
+	Generate()
+}
+
+func developFunctions() {
+	locateRaw()
+	fetchSamples()
+	fetchLowSamples()
+	fetchPacked()
+	mixBayer()
+	mixGrey()
+	applyCurve()
+}
+
+func samplerFunctions() {
 	unpack()
 	locate()
 	address()
@@ -27,5 +53,4 @@ func main() {
 	for planes := 1; planes <= 3; planes++ {
 		blendPatches(planes)
 	}
-	Generate()
 }
