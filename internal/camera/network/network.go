@@ -45,16 +45,18 @@ type camera struct {
 	first   *coded.Unit // the first key frame
 	// gpuDecoder is nil unless NVDEC decodes the stream.
 	gpuDecoder *nvdec.Decoder
+	// ctx is that of Open. It ends the waits of Configure.
+	ctx context.Context
 }
 
 // Open starts a camera's stream, and waits for the first key frame, which describes the frames. The context
-// ends only that wait.
+// ends only that wait, and any in the source's Configure.
 func Open(ctx context.Context, options Options) (source.Source, error) {
 	session, err := rtsp.Play(ctx, options.Options)
 	if err != nil {
 		return nil, err
 	}
-	c := &camera{options: options, session: session}
+	c := &camera{options: options, session: session, ctx: ctx}
 	if err := c.waitForKeyFrame(ctx); err != nil {
 		return nil, errors.Join(err, c.Close())
 	}
@@ -103,13 +105,18 @@ func (c *camera) explainNoKeyFrame(damage error) string {
 
 // Configure only compares the request with the stream, because RTSP cannot ask for a mode.
 func (c *camera) Configure(request device.Request) (source.Reader, source.Clip, error) {
+	nvdecErr := c.openNVDEC(request.GPUDecoding)
+	if c.ctx.Err() != nil {
+		return nil, source.Clip{}, c.ctx.Err()
+	}
+	if nvdecErr != nil {
+		if err := source.FallBackToFFmpeg(nvdecErr, request.GPUDecoding, c.options.Log); err != nil {
+			return nil, source.Clip{}, fmt.Errorf("%s: %w", c.options.Address, err)
+		}
+	}
 	layout, err := c.layoutFor(request)
 	if err != nil {
 		return nil, source.Clip{}, usererr.Inputf("%s: %w", c.options.Address, err)
-	}
-
-	if err := c.tryNVDEC(request.GPUDecoding); err != nil {
-		return nil, source.Clip{}, fmt.Errorf("%s: %w", c.options.Address, err)
 	}
 
 	r := &reader{camera: c, history: coded.NewHistory(c.session.Codec, c.first)}
@@ -122,7 +129,7 @@ func (c *camera) Configure(request device.Request) (source.Reader, source.Clip, 
 	default:
 		r.frames, err = newVideoFrames(r, layout)
 		if err != nil {
-			return nil, source.Clip{}, usererr.Inputf("%s sends %s, but %w", c.options.Address, c.session.Codec, err)
+			return nil, source.Clip{}, c.explainNoDecoder(err, nvdecErr)
 		}
 	}
 
@@ -136,8 +143,8 @@ func (c *camera) Configure(request device.Request) (source.Reader, source.Clip, 
 	return r, clip, nil
 }
 
-// tryNVDEC sets c.gpuDecoder, unless the stream is to be decoded in another way.
-func (c *camera) tryNVDEC(decoding device.GPUDecoding) error {
+// openNVDEC sets c.gpuDecoder, or returns why NVDEC cannot be used. It does nothing unless NVDEC is wanted.
+func (c *camera) openNVDEC(decoding device.GPUDecoding) error {
 	if !decoding.Allowed || c.session.Codec == coded.MJPEG || c.gpuDecoder != nil {
 		return nil
 	}
@@ -145,10 +152,28 @@ func (c *camera) tryNVDEC(decoding device.GPUDecoding) error {
 	var err error
 	options := nvdec.Options{Codec: c.session.Codec, GPU: decoding.GPU, Block: decoding.Block}
 	c.gpuDecoder, err = nvdec.Open(options, c.first)
-	if err != nil {
-		return source.FallBackToFFmpeg(err, decoding, c.options.Log)
+	if !errors.Is(err, nvdec.ErrDamaged) {
+		return err
 	}
-	return nil
+
+	// One bad key frame must not leave the camera to the CPU for as long as it runs. It is still in the queue.
+	if _, err := c.session.Units.Take(c.ctx); err != nil {
+		return err
+	}
+	if err := c.waitForKeyFrame(c.ctx); err != nil {
+		return err
+	}
+	c.gpuDecoder, err = nvdec.Open(options, c.first)
+	return err
+}
+
+// explainNoDecoder returns bad input, unless NVDEC may work at the next try.
+func (c *camera) explainNoDecoder(ffmpegErr, nvdecErr error) error {
+	err := fmt.Errorf("%s sends %s, but %w", c.options.Address, c.session.Codec, ffmpegErr)
+	if nvdecErr != nil && !nvdec.IsUnavailable(nvdecErr) {
+		return fmt.Errorf("%w; NVDEC has failed too: %w", err, nvdecErr)
+	}
+	return usererr.Input(err)
 }
 
 func (c *camera) layoutFor(request device.Request) (pixfmt.Layout, error) {

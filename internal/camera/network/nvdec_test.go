@@ -38,6 +38,7 @@ func TestNVDEC(t *testing.T) {
 		t.Run("unstated order", testAStreamThatStatesNoReorderingIsNotHeldBack)
 		t.Run("unstated B-frames", testUnstatedReorderingCostsOneFrame)
 		t.Run("damaged reference", testADamagedReferenceHidesTheFramesBeforeIt)
+		t.Run("damaged start", testADamagedFirstKeyFrameDoesNotRuleNVDECOut)
 		t.Run("unsupported", testAnUnsupportedStreamIsRefusedForZeroCopy)
 	})
 }
@@ -119,6 +120,29 @@ func testADamagedReferenceHidesTheFramesBeforeIt(t *testing.T) {
 	}
 }
 
+func testADamagedFirstKeyFrameDoesNotRuleNVDECOut(t *testing.T) {
+	clip := rtsptest.NewClip(t, plainH264)
+	v := &viewer{Camera: rtsptest.Start(t, clip, rtsptest.Options{}), t: t, clip: clip}
+	opened := make(chan error, 1)
+	go func() {
+		var err error
+		v.client, err = capture.Open(t.Context(), capture.Config{Source: v.URL(), RequireZeroCopy: true, Timeout: patience})
+		opened <- err
+	}()
+
+	cut := clip.Frames[0]
+	cut.Data = cut.Data[:len(cut.Data)-100]
+	v.AwaitPlays(1)
+	v.Send(cut)
+	v.Send(clip.Frames[1 : rtsptest.KeyInterval+1]...)
+	testenv.Must(t, <-opened)
+
+	if got := v.next(); got.number != rtsptest.KeyInterval {
+		t.Errorf("got frame %d, want the second key frame", got.number)
+	}
+	testenv.Must(t, v.client.Close())
+}
+
 var fullChromaH264 = rtsptest.Encoding{Codec: coded.H264, PixelFormat: "yuv444p"}
 
 func testAnUnsupportedStreamIsRefusedForZeroCopy(t *testing.T) {
@@ -137,5 +161,18 @@ func TestNVDECLeavesAnUnsupportedStreamToFFmpeg(t *testing.T) {
 		if route := v.client.Info().Route; route != dmabuf.Copy || warnings != 1 {
 			t.Errorf("the route is %s, after %d warnings", route, warnings)
 		}
+	})
+}
+
+func TestNVDECThatMayRecoverMakesAMissingFFmpegTransient(t *testing.T) {
+	gpu.Parallel(t)
+	gpu.WithNVDEC(t, func(t *testing.T) {
+		const outOfMemory = 2
+
+		rtsptest.NewClip(t, plainH264)
+		t.Setenv("PATH", t.TempDir())
+		gpu.Fail(t, "cuvidCreateDecoder", outOfMemory)
+		_, err := tryToView(t, plainH264, rtsptest.Options{}, nil)
+		wantTransient(t, err, "NVDEC has failed too: cuvidCreateDecoder")
 	})
 }

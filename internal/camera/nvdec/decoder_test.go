@@ -1,8 +1,12 @@
 package nvdec_test
 
 import (
+	"bytes"
 	"errors"
 	"io"
+	"math"
+	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/zerocam/zerocam/internal/camera/network/coded"
@@ -15,22 +19,14 @@ import (
 
 // decodeAll opens a decoder, copies a clip's first frames to an address, and closes it.
 func decodeAll(clip *rtsptest.Clip, count int, address uint64) (err error) {
-	parser := coded.NewParser(clip.Codec)
-	decoder, err := nvdec.Open(nvdec.Options{Codec: clip.Codec}, parser.ParseBytes(clip.Frames[0].Data))
+	key := coded.NewParser(clip.Codec).ParseBytes(clip.Frames[0].Data)
+	decoder, err := nvdec.Open(nvdec.Options{Codec: clip.Codec}, key)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, decoder.Close()) }()
 
-	frames := clip.Frames[:count]
-	take := func() *coded.Unit {
-		if len(frames) == 0 {
-			return nil
-		}
-		unit := parser.ParseBytes(frames[0].Data)
-		frames = frames[1:]
-		return unit
-	}
+	take := takeFrom(clip.Codec, clip.Frames[:count], key.Picture)
 	for {
 		_, err := decoder.Next(take)
 		if errors.Is(err, io.EOF) {
@@ -89,4 +85,67 @@ func TestSeriesDoNotUseUpCallbacks(t *testing.T) {
 			testenv.Must(t, decodeAll(clip, 1, address))
 		}
 	})
+}
+
+// takeFrom returns a function that parses one frame after another, up to the first that a source would not pass on.
+func takeFrom(codec coded.Codec, frames []rtsptest.Frame, picture coded.Picture) func() *coded.Unit {
+	parser := coded.NewParser(codec)
+	return func() *coded.Unit {
+		if len(frames) == 0 {
+			return nil
+		}
+		unit := parser.ParseBytes(frames[0].Data)
+		frames = frames[1:]
+		if unit.Damage != nil || unit.Picture != picture {
+			return nil
+		}
+		return unit
+	}
+}
+
+func TestRandomDamageDoesNotOutlastItsSeries(t *testing.T) {
+	gpu.Parallel(t)
+	gpu.BothWithNVDEC(t, func(t *testing.T) {
+		testRandomDamage(t, rtsptest.NewClip(t, reorderedH264))
+		testRandomDamage(t, rtsptest.NewClip(t, reorderedHEVC))
+	})
+}
+
+func testRandomDamage(t *testing.T, clip *rtsptest.Clip) {
+	address := allocateFrame(t, clip)
+	key := coded.NewParser(clip.Codec).ParseBytes(clip.Frames[0].Data)
+	decoder, err := nvdec.Open(nvdec.Options{Codec: clip.Codec}, key)
+	testenv.Must(t, err)
+	defer func() { testenv.Must(t, decoder.Close()) }()
+
+	random := rand.New(rand.NewPCG(3, 4))
+	for range 100 {
+		frames := slices.Clone(clip.Frames[:rtsptest.KeyInterval])
+		broken := &frames[random.IntN(len(frames))]
+		broken.Data = bytes.Clone(broken.Data)
+		// The headers come first, and half of the damage goes there.
+		reach := min(len(broken.Data), []int{24, math.MaxInt}[random.IntN(2)])
+		broken.Data[random.IntN(reach)] ^= byte(1 + random.IntN(255))
+
+		take := takeFrom(clip.Codec, frames, key.Picture)
+		_, err := decoder.Next(take)
+		for ; err == nil; _, err = decoder.Next(take) {
+			testenv.Must(t, decoder.Skip())
+		}
+		if !errors.Is(err, io.EOF) && !errors.Is(err, nvdec.ErrDamaged) && !nvdec.IsUnavailable(err) {
+			t.Errorf("damage to frame %d of %s ends the series with %v", broken.Number, clip.Codec, err)
+		}
+		_, err = decoder.EndSeries()
+		testenv.Must(t, err)
+	}
+
+	take := takeFrom(clip.Codec, clip.Frames, key.Picture)
+	for want := range clip.Frames {
+		_, err := decoder.Next(take)
+		testenv.Must(t, err)
+		testenv.Must(t, decoder.CopyTo(address))
+		if got := clip.NumberOf(rtsptest.Download(t, address, clip.Width, clip.Height)); got != want {
+			t.Fatalf("after the damage, frame %d of %s shows frame %d", want, clip.Codec, got)
+		}
+	}
 }
