@@ -5,7 +5,7 @@ import (
 	"github.com/zerocam/zerocam/internal/stage/typed"
 )
 
-// A pixel's coverage has a bit for each camera that sees it. These mirror the constants in filter.cuh.
+// A pixel's coverage has a bit for each camera that sees it. These mirror the constants in maps.cuh.
 const (
 	seenByLeft  = 1
 	seenByRight = 2

@@ -70,8 +70,8 @@ func (r *Ranger) Distance(d *vision.Detection) float32 {
 
 // medianDisparity probes the part of a rectangle that is within the outline. It returns 0 if too little is known.
 func (r *Ranger) medianDisparity(across, down span) float32 {
-	samples := typed.View[float32](r.matcher.samples)
-	samplesPerRow := sampleCount(int(r.matcher.width))
+	m := r.matcher
+	samples := typed.View[float32](m.samples)
 	r.known = r.known[:0]
 	probes := 0
 
@@ -83,7 +83,7 @@ func (r *Ranger) medianDisparity(across, down span) float32 {
 				continue
 			}
 			probes++
-			disparity := samples[int(y)/sampleStep*samplesPerRow+int(x)/sampleStep]
+			disparity := samples[nearestSample(y, m.height)*sampleCount(int(m.width))+nearestSample(x, m.width)]
 			if !math.IsNaN(float64(disparity)) {
 				r.known = append(r.known, disparity)
 			}
@@ -95,6 +95,11 @@ func (r *Ranger) medianDisparity(across, down span) float32 {
 	}
 	slices.Sort(r.known)
 	return r.known[len(r.known)/2]
+}
+
+// nearestSample takes a position on an axis of the image.
+func nearestSample(position float64, imageSide int32) int {
+	return min(int(position/sampleStep+0.5), sampleCount(int(imageSide))-1)
 }
 
 // span is a part of one of the image's axes.

@@ -18,6 +18,11 @@ func BuildWith(b *program.Builder, left, right program.Image, options Options, c
 	return m.maps()
 }
 
+// Medians returns the disparities before speckles are removed, and the size of that map with its margin.
+func (m Maps) Medians() (medians *program.Buffer, width, height int) {
+	return m.matcher.medians, int(m.matcher.width) + 2*speckleReach, int(m.matcher.height) + 2*speckleReach
+}
+
 // Samples returns the part of the disparities that the host can read.
 func (m Maps) Samples() *program.Buffer {
 	return m.matcher.samples

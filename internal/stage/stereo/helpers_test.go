@@ -112,6 +112,15 @@ func (b *bench) read(t *testing.T, buffer *program.Buffer) []float32 {
 	return ffi.View[float32](b.rig.Read(program.Image{Layout: b.layout, Buffers: []*program.Buffer{buffer}}))
 }
 
+// medians returns the last frame's medians as bytes.
+func (b *bench) medians(t *testing.T) []byte {
+	t.Helper()
+	buffer, width, height := b.maps.Medians()
+	layout, err := pixfmt.NewLayout(pixfmt.GREY, 2*width, height)
+	testenv.Must(t, err)
+	return b.rig.Read(program.Image{Layout: layout, Buffers: []*program.Buffer{buffer}})
+}
+
 func isNaN(value float32) bool {
 	return math.IsNaN(float64(value))
 }

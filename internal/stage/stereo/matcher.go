@@ -35,6 +35,10 @@ const (
 
 	pathCount  = 4
 	quadPixels = 4
+
+	// The test for speckles probes a grid of pixels that are speckleStep apart, up to speckleReach on each side.
+	speckleStep  = 4
+	speckleReach = 3 * speckleStep
 )
 
 // matcher is the argument of all kernels. It mirrors Matcher in stereo.cuh.
@@ -52,6 +56,8 @@ type matcher struct {
 	winners *program.Buffer
 	// claims holds, for each right pixel, the cost and the disparity of the cheapest winner that matches it.
 	claims *program.Buffer
+	// medians holds the filtered winners. It has a margin of speckleReach on all sides, which stays unknown.
+	medians *program.Buffer
 
 	// These are maps of float32. samples is the part of disparity that the host can read.
 	disparity *program.Buffer
@@ -78,6 +84,7 @@ func newMatcher(b *program.Builder, left, right program.Image, options Options) 
 		coverage:    newCoverage(b, [2]program.Image{left, right}),
 		winners:     typed.Alloc[uint16](b, pixels),
 		claims:      typed.Alloc[int32](b, pixels),
+		medians:     newMedians(b, width, height),
 		disparity:   typed.Alloc[float32](b, width*height),
 		depth:       typed.Alloc[float32](b, width*height),
 		samples:     typed.Shared[float32](b, sampleCount(width)*sampleCount(height)),
@@ -101,6 +108,19 @@ func newMatcher(b *program.Builder, left, right program.Image, options Options) 
 	return m
 }
 
+func newMedians(b *program.Builder, width, height int) *program.Buffer {
+	return typed.Constant(b, (width+2*speckleReach)*(height+2*speckleReach), func(medians []uint16) {
+		for i := range medians {
+			medians[i] = unknown
+		}
+	})
+}
+
+// medianIndex returns where a pixel's median is. The pixel can be in the margin.
+func (m *matcher) medianIndex(x, y int) int {
+	return (y+speckleReach)*(int(m.width)+2*speckleReach) + x + speckleReach
+}
+
 // censusRow returns a row of census values with its margin. side is 0 for the left picture.
 func (m *matcher) censusRow(side, y int) []uint32 {
 	stride := int(m.disparities + m.paddedWidth)
@@ -115,6 +135,7 @@ func (m *matcher) recordCPU(b *program.Builder) {
 	b.RunRows(height, m.followRows)
 	b.RunRows(height, m.chooseWinners)
 	b.RunRows(height, m.dropOccluded)
+	b.RunRows(height, m.writeMedians)
 	b.RunRows(height, m.writeMaps)
 }
 
@@ -144,6 +165,7 @@ func (m *matcher) recordGPU(b *program.Builder, code searchCode) {
 	warps := intmath.DivideUp(columns*height, quadsPerWarp)
 	b.Launch(code.ptx, code.entry("winners", m.disparities), [2]int{warps * warpSize, 1}, searchBlock, *m)
 
+	b.Launch(ptx, "stereo_medians", [2]int{width, height}, filterBlock, *m)
 	b.Launch(ptx, "stereo_maps", [2]int{width, height}, filterBlock, *m)
 }
 

@@ -1,6 +1,7 @@
 package stereo_test
 
 import (
+	"bytes"
 	"math"
 	"testing"
 
@@ -57,6 +58,9 @@ func compareWithCPU(t *testing.T, size matchSize, code *stereo.SearchCode) {
 	for _, p := range []pair{first, second} {
 		compareMaps(t, size, "disparity", onGPU.match(t, p), onCPU.match(t, p))
 		compareMaps(t, size, "depth", onGPU.read(t, onGPU.maps.Depth), onCPU.read(t, onCPU.maps.Depth))
+		if !bytes.Equal(onGPU.medians(t), onCPU.medians(t)) {
+			t.Fatalf("%+v: the medians differ", size)
+		}
 
 		samples := typed.View[float32](onGPU.maps.Samples())
 		compareMaps(t, size, "sample", samples, typed.View[float32](onCPU.maps.Samples()))
@@ -116,5 +120,26 @@ func TestBlankPicturesHaveNoDepth(t *testing.T) {
 		if !isNaN(disparity) {
 			t.Fatalf("pixel %d has the disparity %v", i, disparity)
 		}
+	}
+}
+
+func TestUnrelatedPicturesHaveAlmostNoDepth(t *testing.T) {
+	const (
+		width  = 200
+		height = 80
+	)
+	p, _ := randomPair(4, width, height, 0, 0)
+	other, _ := randomPair(5, width, height, 0, 0)
+	p.right = other.right
+
+	// These columns are beyond the left edge, where few disparities compete, and before the plain patch.
+	known := 0
+	for pixel, disparity := range newBench(t, width, height, 128, nil).match(t, p) {
+		if x := pixel % width; x >= 100 && x < 160 && !isNaN(disparity) {
+			known++
+		}
+	}
+	if known > 60*height/50 {
+		t.Errorf("%d of %d pixels have a depth", known, 60*height)
 	}
 }

@@ -14,6 +14,8 @@ enum {
   path_count = 4,
   // A quad is four neighbouring pixels of a row.
   quad_pixels = 4,
+  speckle_step = 4,
+  speckle_reach = 3 * speckle_step,
 };
 
 // Matcher mirrors matcher in matcher.go.
@@ -24,6 +26,7 @@ struct Matcher {
   u32 *paths[path_count];
   u16 *winners;
   int *claims;
+  u16 *medians;
   float *disparity;
   float *depth;
   float *samples;
@@ -37,6 +40,11 @@ struct Matcher {
 // census_index returns where a pixel's census is. x can be as low as minus the number of disparities.
 DEVICE int census_index(const Matcher &m, int x, int y) {
   return y * (m.disparities + m.padded_width) + m.disparities + x;
+}
+
+// median_index returns where a pixel's median is. The pixel can be up to speckle_reach outside the picture.
+DEVICE int median_index(const Matcher &m, int x, int y) {
+  return (y + speckle_reach) * (m.width + 2 * speckle_reach) + x + speckle_reach;
 }
 
 }  // namespace stereo

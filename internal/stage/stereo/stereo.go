@@ -1,13 +1,14 @@
 // Package stereo finds the depth of each pixel of a rectified pair, by semi-global matching (Hirschmüller, 2008).
 // Start with [Build].
 //
-// There are four steps. Each has a .cuh file for the GPU, and a _cpu.go file that gives the same result:
+// There are five steps. Each has a .cuh file for the GPU, and a _cpu.go file that gives the same result:
 //
 //   - census describes each pixel by which of 32 neighbours are darker. The cost of matching two pixels is the
 //     number of bits in which they differ.
 //   - paths adds up those costs along the rows and the columns, both ways, with penalties where the disparity changes.
 //   - winners chooses each pixel's cheapest disparity, unless another one is almost as cheap.
-//   - filter drops the pixels that the right camera cannot see, takes a median, and writes the maps.
+//   - medians drops the pixels that the right camera cannot see, and takes a median of the others.
+//   - maps drops small islands, and writes the results.
 //
 // A [Ranger] then gives detections their distances.
 package stereo

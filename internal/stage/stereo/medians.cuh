@@ -1,5 +1,5 @@
-// The last step removes the disparities that are not to be trusted, and writes the maps. filter_cpu.go is
-// the CPU version.
+// The fourth step drops the pixels that the right camera cannot see, and takes a median of the others.
+// medians_cpu.go is the CPU version.
 #pragma once
 #include "stereo.cuh"
 
@@ -12,9 +12,6 @@ enum {
   min_support = 8,
   filter_block_width = 32,
   filter_block_height = 8,
-  sample_step = 2,
-  seen_by_left = 1,
-  seen_by_right = 2,
 };
 
 struct WinnerTile {
@@ -90,15 +87,8 @@ DEVICE int supported_median(int (&values)[filter_area]) {
   return support >= min_support ? median : unknown;
 }
 
-// is_covered reports whether the cameras see a pixel and its match.
-DEVICE bool is_covered(const Matcher &m, int x, int y, int fine) {
-  const u8 *row = m.coverage + y * m.width;
-  int match = max_of(x - fine / subpixels, 0);
-  return (read_only(row + x) & seen_by_left) && (read_only(row + match) & seen_by_right);
-}
-
-// write_maps has a thread for each pixel.
-DEVICE void write_maps(const Matcher &m) {
+// write_medians has a thread for each pixel.
+DEVICE void write_medians(const Matcher &m) {
   SHARED WinnerTile tile;
   load_winners(m, tile);
   sync_block();
@@ -114,18 +104,7 @@ DEVICE void write_maps(const Matcher &m) {
   for (int i = 0; i < filter_area; i++) {
     values[i] = tile.at[threadIdx.y + i / filter_side][threadIdx.x + i % filter_side];
   }
-  int fine = supported_median(values);
-  bool is_known = fine != unknown && is_covered(m, x, y, fine);
-
-  const float not_a_number = bits_float(0x7FC00000);
-  float disparity = is_known ? (float)fine / subpixels : not_a_number;
-  m.disparity[y * m.width + x] = disparity;
-  m.depth[y * m.width + x] = is_known ? m.depth_scale / disparity : not_a_number;
-
-  if (x % sample_step == 0 && y % sample_step == 0) {
-    int samples_per_row = (m.width + sample_step - 1) / sample_step;
-    m.samples[y / sample_step * samples_per_row + x / sample_step] = disparity;
-  }
+  m.medians[median_index(m, x, y)] = supported_median(values);
 }
 
 }  // namespace stereo

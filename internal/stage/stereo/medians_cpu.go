@@ -1,27 +1,18 @@
 package stereo
 
 import (
-	"math"
 	"slices"
 
-	"github.com/zerocam/zerocam/internal/geometry/intmath"
 	"github.com/zerocam/zerocam/internal/stage/typed"
 )
 
-// These mirror the constants in filter.cuh.
+// These mirror the constants in medians.cuh.
 const (
 	filterRadius = 2
 	filterSide   = 2*filterRadius + 1
 	// A median counts only if this many pixels of its window are within one pixel of it.
 	minSupport = 8
-	// The samples are every second pixel of every second row.
-	sampleStep = 2
 )
-
-// sampleCount returns how many samples a row or a column of pixels has.
-func sampleCount(pixels int) int {
-	return intmath.DivideUp(pixels, sampleStep)
-}
 
 // dropOccluded is the CPU version of checked_winner, for some rows. It forgets a pixel's disparity if
 // another pixel has a better claim to its match.
@@ -44,33 +35,14 @@ func (m *matcher) dropOccluded(first, end int) {
 	}
 }
 
-// writeMaps is the CPU version of the rest of stereo_maps, for some rows.
-func (m *matcher) writeMaps(first, end int) {
-	width := int(m.width)
-	disparities := typed.View[float32](m.disparity)
-	depths := typed.View[float32](m.depth)
-	samples := typed.View[float32](m.samples)
-
+// writeMedians is the CPU version of the rest of stereo_medians, for some rows.
+func (m *matcher) writeMedians(first, end int) {
+	medians := typed.View[uint16](m.medians)
 	for y := first; y < end; y++ {
-		for x := range width {
-			disparity := float32(math.NaN())
-			if fine := m.supportedMedian(x, y); fine != unknown && m.isCovered(x, y, fine) {
-				disparity = float32(fine) / subpixels
-			}
-			disparities[y*width+x] = disparity
-			depths[y*width+x] = m.depthScale / disparity
-			if x%sampleStep == 0 && y%sampleStep == 0 {
-				samples[y/sampleStep*sampleCount(width)+x/sampleStep] = disparity
-			}
+		for x := range int(m.width) {
+			medians[m.medianIndex(x, y)] = uint16(m.supportedMedian(x, y))
 		}
 	}
-}
-
-// isCovered reports whether the cameras see a pixel and its match.
-func (m *matcher) isCovered(x, y, fine int) bool {
-	row := m.coverage.Bytes()[y*int(m.width):]
-	match := max(x-fine/subpixels, 0)
-	return row[x]&seenByLeft != 0 && row[match]&seenByRight != 0
 }
 
 // supportedMedian returns the median of the known disparities around a pixel. It returns unknown if too few of
