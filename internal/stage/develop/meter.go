@@ -139,9 +139,10 @@ func (m *Meter) build(b *program.Builder) error {
 		b.Launch(ptx, "meter_adapt", [2]int{1, 1}, [2]int{1, 1}, *p)
 		return nil
 	}
+	onCPU := newCPUMeter(p)
 	b.Run(func() error {
-		p.measure()
-		p.adapt()
+		onCPU.measure()
+		onCPU.adapt()
 		return nil
 	})
 	return nil

@@ -28,47 +28,99 @@ func cellStart(i, count, size int32) int32 {
 	return (2*i + 1) * pairs / (2 * count) * 2
 }
 
-// measure is the CPU version of meter_measure.
-func (p *meterParams) measure() {
+// cpuMeter holds the tables with which the CPU measures a frame.
+type cpuMeter struct {
+	*meterParams
+	// cellColumns has the x of the left and the right pixels of each column of cells.
+	cellColumns [][2]int32
+	// light has the light of each sample.
+	light []uint16
+}
+
+func newCPUMeter(p *meterParams) *cpuMeter {
 	r := &p.raw
-	stats := &typed.View[statistics](p.statistics)[0]
-	spareMask := int32(1)<<p.spareBits - 1
+	m := &cpuMeter{meterParams: p}
+	for i := range p.columns {
+		x := cellStart(i, p.columns, r.width)
+		m.cellColumns = append(m.cellColumns, [2]int32{x, mirror(x+1, r.width)})
+	}
+	for sample := range r.mask + 1 {
+		m.light = append(m.light, uint16(r.lightOf(r.levelOf(sample, 0)-r.black)))
+	}
+	return m
+}
 
-	for cell := range p.columns * p.rows {
-		x := cellStart(cell%p.columns, p.columns, r.width)
-		y := cellStart(cell/p.columns, p.rows, r.height)
+// measure is the CPU version of meter_measure.
+func (m *cpuMeter) measure() {
+	r := &m.raw
+	stats := &typed.View[statistics](m.statistics)[0]
 
-		var words [pixelsPerCell]int32
-		for i := range int32(pixelsPerCell) {
-			row := r.row(mirror(y+i/2, r.height))
-			words[i] = r.word(row, mirror(x+i%2, r.width))
-			if words[i] > r.mask {
-				stats.msbWords++
-			} else if words[i]&spareMask != 0 {
-				stats.lsbWords++
-			}
+	for row := range m.rows {
+		y := cellStart(row, m.rows, r.height)
+		upper := r.row(y)
+		lower := r.row(mirror(y+1, r.height))
+
+		// The loads of a whole row come first, so that their cache misses overlap.
+		var buffer [maxGridColumns][pixelsPerCell]int32
+		cells := buffer[:m.columns]
+		for i, x := range m.cellColumns {
+			cells[i][0] = r.word(upper, x[0])
+			cells[i][1] = r.word(upper, x[1])
+			cells[i][2] = r.word(lower, x[0])
+			cells[i][3] = r.word(lower, x[1])
 		}
-		stats.light[0].addCell(r, words, 0)
-		stats.light[1].addCell(r, words, p.spareBits)
+
+		m.addLight(&stats.light[0], cells, 0)
+		if m.spareBits > 0 {
+			m.addLight(&stats.light[1], cells, m.spareBits)
+		}
+		m.countAlignments(stats, cells)
 	}
 }
 
-// addCell adds a cell's light, with each word shifted right by shift.
-func (s *lightSums) addCell(r *Raw, words [pixelsPerCell]int32, shift int32) {
-	var colours [3]uint32
-	var peak uint32
-	for i := range int32(pixelsPerCell) {
-		light := r.lightOf(r.levelOf(words[i], shift) - r.black)
-		peak = max(peak, light)
-		colours[r.colourOf(i, i/2)] += light
-		s.all += light
+func (m *cpuMeter) countAlignments(stats *statistics, cells [][pixelsPerCell]int32) {
+	mask := m.raw.mask
+	spareMask := int32(1)<<m.spareBits - 1
+
+	// Noise decides the counts, so they are kept without branches.
+	var msbWords, lsbWords int32
+	for i := range cells {
+		for _, word := range &cells[i] {
+			isHigh := min(word&^mask, 1)
+			msbWords += isHigh
+			lsbWords += min(word&spareMask, 1) &^ isHigh
+		}
+	}
+	stats.msbWords += uint32(msbWords)
+	stats.lsbWords += uint32(lsbWords)
+}
+
+// addLight adds the light of the cells, with each word shifted right by shift.
+func (m *cpuMeter) addLight(sums *lightSums, cells [][pixelsPerCell]int32, shift int32) {
+	lightOf := func(word int32) uint32 {
+		return uint32(m.light[(word>>(shift&15))&m.raw.mask])
 	}
 
-	if peak > minUsableLight && peak < maxUsableLight {
-		s.usableCells++
-		for colour, light := range colours {
-			s.colours[colour] += light
+	var usable [pixelsPerCell]uint32 // the light of the usable cells, by pixel
+	for i := range cells {
+		cell := &cells[i]
+		a := lightOf(cell[0])
+		b := lightOf(cell[1])
+		c := lightOf(cell[2])
+		d := lightOf(cell[3])
+		sums.all += a + b + c + d
+
+		if peak := max(a, b, c, d); peak > minUsableLight && peak < maxUsableLight {
+			sums.usableCells++
+			usable[0] += a
+			usable[1] += b
+			usable[2] += c
+			usable[3] += d
 		}
+	}
+
+	for i := range int32(pixelsPerCell) {
+		sums.colours[m.raw.colourOf(i, i/2)] += usable[i]
 	}
 }
 
