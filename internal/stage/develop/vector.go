@@ -12,7 +12,7 @@ import (
 //   - locate finds each position's window in the frame.
 //   - One of the fetch functions loads the window's rows, and converts their samples to levels.
 //   - mixBayer or mixGrey blends the levels, and converts the result to balanced light.
-//   - applyCurve looks up the bytes.
+//   - applyCurve or applyGreyCurve looks up the bytes.
 //
 // Windows that touch the frame's border are moved inside, so no load leaves the frame, and a run can
 // be rounded up to whole groups. [Raw.At] then corrects those positions.
@@ -62,14 +62,10 @@ func (v *VectorReader) RGB(scratch *Scratch, dst []byte, at *Positions) {
 	v.fetch(scratch, count)
 	v.mix(scratch, at, count)
 
-	curve := (*[maxLight + 1]byte)(v.raw.curve.Bytes())
-	switch {
-	case v.raw.isBayer == 0:
-		applyGreyCurve(dst, &scratch.light[0], curve)
-	case 3*count == len(dst):
-		applyCurve(&dst[0], &scratch.light, curve, count)
-	default:
-		applyCurve(&scratch.padded[0], &scratch.light, curve, count)
+	if 3*count == len(dst) {
+		v.toBytes(dst, scratch, count)
+	} else {
+		v.toBytes(scratch.padded[:], scratch, count)
 		copy(dst, scratch.padded[:])
 	}
 	v.correctBorder(dst, at, &scratch.locations)
@@ -105,14 +101,13 @@ func (v *VectorReader) mix(scratch *Scratch, at *Positions, count int) {
 	}
 }
 
-// applyGreyCurve is applyCurve for one colour. Its mask spares the compiler's bounds check.
-func applyGreyCurve(dst []byte, light *[RunLength]uint16, curve *[maxLight + 1]byte) {
-	for i := 0; i < RunLength && len(dst) >= 3; i++ {
-		grey := curve[light[i]&maxLight]
-		dst[0] = grey
-		dst[1] = grey
-		dst[2] = grey
-		dst = dst[3:]
+// toBytes writes the colours of count positions, which are whole groups.
+func (v *VectorReader) toBytes(dst []byte, scratch *Scratch, count int) {
+	curve := (*[maxLight + 1]byte)(v.raw.curve.Bytes())
+	if v.raw.isBayer != 0 {
+		applyCurve(&dst[0], &scratch.light, curve, count)
+	} else {
+		applyGreyCurve(&dst[0], &scratch.light, curve, count)
 	}
 }
 

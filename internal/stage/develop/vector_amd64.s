@@ -1394,3 +1394,90 @@ loop11:
 	JLT        loop11
 	VZEROUPPER
 	RET
+
+// func applyGreyCurve(dst *byte, light *byte, curve *byte, count int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·applyGreyCurve(SB), $0-32
+	MOVQ dst+0(FP), AX
+	MOVQ light+8(FP), CX
+	MOVQ curve+16(FP), DX
+	MOVQ count+24(FP), BX
+	XORQ SI, SI
+
+loop12:
+	VPXOR      Y0, Y0, Y0
+	MOVWLZX    (CX)(SI*2), DI
+	VPINSRB    $0x00, (DX)(DI*1), X0, X0
+	MOVWLZX    2(CX)(SI*2), DI
+	VPINSRB    $0x01, (DX)(DI*1), X0, X0
+	MOVWLZX    4(CX)(SI*2), DI
+	VPINSRB    $0x02, (DX)(DI*1), X0, X0
+	MOVWLZX    6(CX)(SI*2), DI
+	VPINSRB    $0x03, (DX)(DI*1), X0, X0
+	MOVWLZX    8(CX)(SI*2), DI
+	VPINSRB    $0x04, (DX)(DI*1), X0, X0
+	MOVWLZX    10(CX)(SI*2), DI
+	VPINSRB    $0x05, (DX)(DI*1), X0, X0
+	MOVWLZX    12(CX)(SI*2), DI
+	VPINSRB    $0x06, (DX)(DI*1), X0, X0
+	MOVWLZX    14(CX)(SI*2), DI
+	VPINSRB    $0x07, (DX)(DI*1), X0, X0
+	MOVWLZX    16(CX)(SI*2), DI
+	VPINSRB    $0x08, (DX)(DI*1), X0, X0
+	MOVWLZX    18(CX)(SI*2), DI
+	VPINSRB    $0x09, (DX)(DI*1), X0, X0
+	MOVWLZX    20(CX)(SI*2), DI
+	VPINSRB    $0x0a, (DX)(DI*1), X0, X0
+	MOVWLZX    22(CX)(SI*2), DI
+	VPINSRB    $0x0b, (DX)(DI*1), X0, X0
+	MOVWLZX    24(CX)(SI*2), DI
+	VPINSRB    $0x0c, (DX)(DI*1), X0, X0
+	MOVWLZX    26(CX)(SI*2), DI
+	VPINSRB    $0x0d, (DX)(DI*1), X0, X0
+	MOVWLZX    28(CX)(SI*2), DI
+	VPINSRB    $0x0e, (DX)(DI*1), X0, X0
+	MOVWLZX    30(CX)(SI*2), DI
+	VPINSRB    $0x0f, (DX)(DI*1), X0, X0
+	VPSHUFB    thrice0<>+0(SB), Y0, Y1
+	VPSHUFB    thrice1<>+0(SB), Y0, Y2
+	VPSHUFB    thrice2<>+0(SB), Y0, Y0
+	VMOVDQU    X1, (AX)
+	VMOVDQU    X2, 16(AX)
+	VMOVDQU    X0, 32(AX)
+	PREFETCHT0 1024(AX)
+	ADDQ       $0x30, AX
+	ADDQ       $0x10, SI
+	CMPQ       SI, BX
+	JLT        loop12
+	VZEROUPPER
+	RET
+
+DATA thrice0<>+0(SB)/4, $0x01000000
+DATA thrice0<>+4(SB)/4, $0x02020101
+DATA thrice0<>+8(SB)/4, $0x03030302
+DATA thrice0<>+12(SB)/4, $0x05040404
+DATA thrice0<>+16(SB)/4, $0x01000000
+DATA thrice0<>+20(SB)/4, $0x02020101
+DATA thrice0<>+24(SB)/4, $0x03030302
+DATA thrice0<>+28(SB)/4, $0x05040404
+GLOBL thrice0<>(SB), RODATA|NOPTR, $32
+
+DATA thrice1<>+0(SB)/4, $0x06060505
+DATA thrice1<>+4(SB)/4, $0x07070706
+DATA thrice1<>+8(SB)/4, $0x09080808
+DATA thrice1<>+12(SB)/4, $0x0a0a0909
+DATA thrice1<>+16(SB)/4, $0x06060505
+DATA thrice1<>+20(SB)/4, $0x07070706
+DATA thrice1<>+24(SB)/4, $0x09080808
+DATA thrice1<>+28(SB)/4, $0x0a0a0909
+GLOBL thrice1<>(SB), RODATA|NOPTR, $32
+
+DATA thrice2<>+0(SB)/4, $0x0b0b0b0a
+DATA thrice2<>+4(SB)/4, $0x0d0c0c0c
+DATA thrice2<>+8(SB)/4, $0x0e0e0d0d
+DATA thrice2<>+12(SB)/4, $0x0f0f0f0e
+DATA thrice2<>+16(SB)/4, $0x0b0b0b0a
+DATA thrice2<>+20(SB)/4, $0x0d0c0c0c
+DATA thrice2<>+24(SB)/4, $0x0e0e0d0d
+DATA thrice2<>+28(SB)/4, $0x0f0f0f0e
+GLOBL thrice2<>(SB), RODATA|NOPTR, $32

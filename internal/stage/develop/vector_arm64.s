@@ -346,3 +346,20 @@ next:
 	SUBS    $1, R3
 	BGT     next
 	RET
+
+// func applyGreyCurve(dst *byte, light *[3][RunLength]uint16, curve *[maxLight + 1]byte, count int)
+TEXT ·applyGreyCurve(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
+	MOVD light+8(FP), R1
+	MOVD curve+16(FP), R2
+	MOVD count+24(FP), R3
+
+next:
+	MOVHU.P 2(R1), R4
+	MOVBU   (R2)(R4), R4
+	ORR     R4<<8, R4
+	MOVB    R4, 2(R0)
+	MOVH.P  R4, 3(R0)
+	SUBS    $1, R3
+	BGT     next
+	RET

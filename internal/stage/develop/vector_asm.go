@@ -40,3 +40,8 @@ func mixGrey(dst *[3][RunLength]uint16, w *windows, at *Positions, m *mixing, co
 //
 //go:noescape
 func applyCurve(dst *byte, light *[3][RunLength]uint16, curve *[maxLight + 1]byte, count int)
+
+// applyGreyCurve is applyCurve for light that is in the first array alone.
+//
+//go:noescape
+func applyGreyCurve(dst *byte, light *[3][RunLength]uint16, curve *[maxLight + 1]byte, count int)

@@ -19,6 +19,13 @@ const (
 	patchesPerRun  = RunLength / pointsPerPatch
 )
 
+// Four points usually need five pixels, and five pixels of 32 bits do not fit a row of a patch. So such
+// a row is loaded from paddedPatchBytes bytes, and the unused byte of each pixel is dropped.
+const (
+	paddedPixelBytes = 4
+	paddedPatchBytes = 5 * paddedPixelBytes
+)
+
 // patchScratch holds the results that one pass leaves for the next.
 type patchScratch struct {
 	// corners holds the x coordinate of each patch, and then the y coordinate of each of its rows.
@@ -44,6 +51,8 @@ type patchColumns [3][patchBytes]byte
 type patchPlan struct {
 	limits  patchLimits
 	columns patchColumns
+	// padded is set for pixels of 32 bits.
+	padded bool
 }
 
 // newPatchPlan returns nil for a frame that is smaller than a patch, or whose two chroma planes
@@ -53,13 +62,19 @@ func newPatchPlan(f *Frame, planes []plane) *patchPlan {
 		return nil
 	}
 
-	plan := new(patchPlan)
+	first := planes[0].geometry
+	plan := &patchPlan{padded: first.step == paddedPixelBytes && first.xShift == 0}
+	loadedBytes := int32(patchBytes)
+	if plan.padded {
+		loadedBytes = paddedPatchBytes
+	}
+
 	lastPixel := int32(patchBytes - 1) // the last pixel of a patch whose channels all lie in it
 	maxX := f.width
 	xShift := int32(0)
 	for _, p := range planes {
 		g := p.geometry
-		lastPatchStart := g.lastStart + windowBytes - patchBytes
+		lastPatchStart := g.lastStart + windowBytes - loadedBytes
 		if lastPatchStart < 0 {
 			return nil
 		}
@@ -69,6 +84,9 @@ func newPatchPlan(f *Frame, planes []plane) *patchPlan {
 		for _, i := range p.channels {
 			for x := lastPixel; x >= 0; x-- {
 				offset := f.channels[i].offsetOf(x) - int32(p.offset)
+				if plan.padded {
+					offset -= x // the bytes that have been dropped
+				}
 				plan.columns[i][x] = byte(offset)
 				if offset >= patchBytes {
 					lastPixel = x - 1
@@ -112,10 +130,12 @@ func (v *vectorPlan) rgbFromPatches(scratch *Scratch, dst []byte) (missed uint32
 	}
 
 	stride := int(v.planes[0].geometry.stride)
-	switch len(v.planes) {
-	case 1:
+	switch {
+	case v.patches.padded:
+		blendPaddedPatches(&dst[0], &data, &scratch.patchScratch, &v.patches.columns, &v.conversion, stride, count)
+	case len(v.planes) == 1:
 		blendPatches1(&dst[0], &data, &scratch.patchScratch, &v.patches.columns, &v.conversion, stride, count)
-	case 2:
+	case len(v.planes) == 2:
 		blendPatches2(&dst[0], &data, &scratch.patchScratch, &v.patches.columns, &v.conversion, stride, count)
 	default:
 		blendPatches3(&dst[0], &data, &scratch.patchScratch, &v.patches.columns, &v.conversion, stride, count)

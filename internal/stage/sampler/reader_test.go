@@ -185,7 +185,7 @@ func BenchmarkReader(b *testing.B) {
 	testenv.Must(b, err)
 	turned, err := (&lens.Remap{Framing: lens.Framing{Homography: turn}}).Plan(size, size, nil)
 	testenv.Must(b, err)
-	for _, name := range []string{"YUYV", "NV12", "YUV420", "RGB24", "GREY", "SRGGB8", "SRGGB10", "SRGGB10P", "Y16"} {
+	for _, name := range []string{"YUYV", "NV12", "YUV420", "RGB24", "XRGB32", "GREY", "SRGGB8", "SRGGB10", "SRGGB10P", "Y16"} {
 		format, err := pixfmt.Parse(name)
 		testenv.Must(b, err)
 		for _, work := range []struct {

@@ -847,22 +847,22 @@ loop11:
 	VPSUBW         secondPixel<>+0(SB), Y3, Y3
 	VPABSW         Y3, Y3
 	MOVL           2052(DX)(R9*4), R10
+	MOVL           2068(DX)(R9*4), R11
 	VBROADCASTI128 (CX)(R10*1), Y4
-	MOVL           2068(DX)(R9*4), R10
-	VINSERTI128    $0x01, (CX)(R10*1), Y4, Y4
+	VINSERTI128    $0x01, (CX)(R11*1), Y4, Y4
 	VPXOR          signs<>+0(SB), Y4, Y4
 	MOVL           2056(DX)(R9*4), R10
+	MOVL           2072(DX)(R9*4), R11
 	VBROADCASTI128 (CX)(R10*1), Y5
-	MOVL           2072(DX)(R9*4), R10
-	VINSERTI128    $0x01, (CX)(R10*1), Y5, Y5
+	VINSERTI128    $0x01, (CX)(R11*1), Y5, Y5
 	VPXOR          signs<>+0(SB), Y5, Y5
 	MOVL           2060(DX)(R9*4), R10
+	MOVL           2076(DX)(R9*4), R11
 	VBROADCASTI128 (CX)(R10*1), Y6
-	MOVL           2076(DX)(R9*4), R10
-	VINSERTI128    $0x01, (CX)(R10*1), Y6, Y6
+	VINSERTI128    $0x01, (CX)(R11*1), Y6, Y6
 	VPXOR          signs<>+0(SB), Y6, Y6
-	ADDQ           SI, R10
-	PREFETCHT0     (CX)(R10*1)
+	ADDQ           SI, R11
+	PREFETCHT0     (CX)(R11*1)
 	VBROADCASTI128 (BX), Y7
 	VPSHUFB        Y2, Y7, Y7
 	VPSHUFB        Y7, Y4, Y8
@@ -1059,22 +1059,22 @@ loop13:
 	VPSUBW         secondPixel<>+0(SB), Y3, Y3
 	VPABSW         Y3, Y3
 	MOVL           2052(DX)(R10*4), R11
+	MOVL           2068(DX)(R10*4), R12
 	VBROADCASTI128 (DI)(R11*1), Y4
-	MOVL           2068(DX)(R10*4), R11
-	VINSERTI128    $0x01, (DI)(R11*1), Y4, Y4
+	VINSERTI128    $0x01, (DI)(R12*1), Y4, Y4
 	VPXOR          signs<>+0(SB), Y4, Y4
 	MOVL           2056(DX)(R10*4), R11
+	MOVL           2072(DX)(R10*4), R12
 	VBROADCASTI128 (DI)(R11*1), Y5
-	MOVL           2072(DX)(R10*4), R11
-	VINSERTI128    $0x01, (DI)(R11*1), Y5, Y5
+	VINSERTI128    $0x01, (DI)(R12*1), Y5, Y5
 	VPXOR          signs<>+0(SB), Y5, Y5
 	MOVL           2060(DX)(R10*4), R11
+	MOVL           2076(DX)(R10*4), R12
 	VBROADCASTI128 (DI)(R11*1), Y6
-	MOVL           2076(DX)(R10*4), R11
-	VINSERTI128    $0x01, (DI)(R11*1), Y6, Y6
+	VINSERTI128    $0x01, (DI)(R12*1), Y6, Y6
 	VPXOR          signs<>+0(SB), Y6, Y6
-	ADDQ           SI, R11
-	PREFETCHT0     (DI)(R11*1)
+	ADDQ           SI, R12
+	PREFETCHT0     (DI)(R12*1)
 	VBROADCASTI128 (BX), Y7
 	VPSHUFB        Y2, Y7, Y7
 	VPSHUFB        Y7, Y4, Y4
@@ -1086,22 +1086,22 @@ loop13:
 	VPMADDWD       Y3, Y4, Y4
 	VPADDD         2048(SP), Y4, Y4
 	MOVL           3076(DX)(R10*4), R11
+	MOVL           3092(DX)(R10*4), R12
 	VBROADCASTI128 (CX)(R11*1), Y5
-	MOVL           3092(DX)(R10*4), R11
-	VINSERTI128    $0x01, (CX)(R11*1), Y5, Y5
+	VINSERTI128    $0x01, (CX)(R12*1), Y5, Y5
 	VPXOR          signs<>+0(SB), Y5, Y5
 	MOVL           3080(DX)(R10*4), R11
+	MOVL           3096(DX)(R10*4), R12
 	VBROADCASTI128 (CX)(R11*1), Y6
-	MOVL           3096(DX)(R10*4), R11
-	VINSERTI128    $0x01, (CX)(R11*1), Y6, Y6
+	VINSERTI128    $0x01, (CX)(R12*1), Y6, Y6
 	VPXOR          signs<>+0(SB), Y6, Y6
 	MOVL           3084(DX)(R10*4), R11
+	MOVL           3100(DX)(R10*4), R12
 	VBROADCASTI128 (CX)(R11*1), Y7
-	MOVL           3100(DX)(R10*4), R11
-	VINSERTI128    $0x01, (CX)(R11*1), Y7, Y7
+	VINSERTI128    $0x01, (CX)(R12*1), Y7, Y7
 	VPXOR          signs<>+0(SB), Y7, Y7
-	ADDQ           SI, R11
-	PREFETCHT0     (CX)(R11*1)
+	ADDQ           SI, R12
+	PREFETCHT0     (CX)(R12*1)
 	VBROADCASTI128 16(BX), Y8
 	VPSHUFB        Y2, Y8, Y8
 	VPSHUFB        Y8, Y5, Y9
@@ -1249,22 +1249,22 @@ loop15:
 	VPSUBW         secondPixel<>+0(SB), Y3, Y3
 	VPABSW         Y3, Y3
 	MOVL           2052(DX)(R11*4), R12
+	MOVL           2068(DX)(R11*4), R13
 	VBROADCASTI128 (DI)(R12*1), Y4
-	MOVL           2068(DX)(R11*4), R12
-	VINSERTI128    $0x01, (DI)(R12*1), Y4, Y4
+	VINSERTI128    $0x01, (DI)(R13*1), Y4, Y4
 	VPXOR          signs<>+0(SB), Y4, Y4
 	MOVL           2056(DX)(R11*4), R12
+	MOVL           2072(DX)(R11*4), R13
 	VBROADCASTI128 (DI)(R12*1), Y5
-	MOVL           2072(DX)(R11*4), R12
-	VINSERTI128    $0x01, (DI)(R12*1), Y5, Y5
+	VINSERTI128    $0x01, (DI)(R13*1), Y5, Y5
 	VPXOR          signs<>+0(SB), Y5, Y5
 	MOVL           2060(DX)(R11*4), R12
+	MOVL           2076(DX)(R11*4), R13
 	VBROADCASTI128 (DI)(R12*1), Y6
-	MOVL           2076(DX)(R11*4), R12
-	VINSERTI128    $0x01, (DI)(R12*1), Y6, Y6
+	VINSERTI128    $0x01, (DI)(R13*1), Y6, Y6
 	VPXOR          signs<>+0(SB), Y6, Y6
-	ADDQ           SI, R12
-	PREFETCHT0     (DI)(R12*1)
+	ADDQ           SI, R13
+	PREFETCHT0     (DI)(R13*1)
 	VBROADCASTI128 (BX), Y7
 	VPSHUFB        Y2, Y7, Y7
 	VPSHUFB        Y7, Y4, Y4
@@ -1276,22 +1276,22 @@ loop15:
 	VPMADDWD       Y3, Y4, Y4
 	VPADDD         2048(SP), Y4, Y4
 	MOVL           3076(DX)(R11*4), R12
+	MOVL           3092(DX)(R11*4), R13
 	VBROADCASTI128 (R8)(R12*1), Y5
-	MOVL           3092(DX)(R11*4), R12
-	VINSERTI128    $0x01, (R8)(R12*1), Y5, Y5
+	VINSERTI128    $0x01, (R8)(R13*1), Y5, Y5
 	VPXOR          signs<>+0(SB), Y5, Y5
 	MOVL           3080(DX)(R11*4), R12
+	MOVL           3096(DX)(R11*4), R13
 	VBROADCASTI128 (R8)(R12*1), Y6
-	MOVL           3096(DX)(R11*4), R12
-	VINSERTI128    $0x01, (R8)(R12*1), Y6, Y6
+	VINSERTI128    $0x01, (R8)(R13*1), Y6, Y6
 	VPXOR          signs<>+0(SB), Y6, Y6
 	MOVL           3084(DX)(R11*4), R12
+	MOVL           3100(DX)(R11*4), R13
 	VBROADCASTI128 (R8)(R12*1), Y7
-	MOVL           3100(DX)(R11*4), R12
-	VINSERTI128    $0x01, (R8)(R12*1), Y7, Y7
+	VINSERTI128    $0x01, (R8)(R13*1), Y7, Y7
 	VPXOR          signs<>+0(SB), Y7, Y7
-	ADDQ           SI, R12
-	PREFETCHT0     (R8)(R12*1)
+	ADDQ           SI, R13
+	PREFETCHT0     (R8)(R13*1)
 	VBROADCASTI128 16(BX), Y8
 	VPSHUFB        Y2, Y8, Y8
 	VPSHUFB        Y8, Y5, Y5
@@ -1303,22 +1303,22 @@ loop15:
 	VPMADDWD       Y3, Y5, Y5
 	VPADDD         2080(SP), Y5, Y5
 	MOVL           3076(DX)(R11*4), R12
+	MOVL           3092(DX)(R11*4), R13
 	VBROADCASTI128 (CX)(R12*1), Y6
-	MOVL           3092(DX)(R11*4), R12
-	VINSERTI128    $0x01, (CX)(R12*1), Y6, Y6
+	VINSERTI128    $0x01, (CX)(R13*1), Y6, Y6
 	VPXOR          signs<>+0(SB), Y6, Y6
 	MOVL           3080(DX)(R11*4), R12
+	MOVL           3096(DX)(R11*4), R13
 	VBROADCASTI128 (CX)(R12*1), Y7
-	MOVL           3096(DX)(R11*4), R12
-	VINSERTI128    $0x01, (CX)(R12*1), Y7, Y7
+	VINSERTI128    $0x01, (CX)(R13*1), Y7, Y7
 	VPXOR          signs<>+0(SB), Y7, Y7
 	MOVL           3084(DX)(R11*4), R12
+	MOVL           3100(DX)(R11*4), R13
 	VBROADCASTI128 (CX)(R12*1), Y8
-	MOVL           3100(DX)(R11*4), R12
-	VINSERTI128    $0x01, (CX)(R12*1), Y8, Y8
+	VINSERTI128    $0x01, (CX)(R13*1), Y8, Y8
 	VPXOR          signs<>+0(SB), Y8, Y8
-	ADDQ           SI, R12
-	PREFETCHT0     (CX)(R12*1)
+	ADDQ           SI, R13
+	PREFETCHT0     (CX)(R13*1)
 	VBROADCASTI128 32(BX), Y9
 	VPSHUFB        Y2, Y9, Y2
 	VPSHUFB        Y2, Y6, Y6
@@ -1406,3 +1406,196 @@ loop16:
 	JLT          loop16
 	VZEROUPPER
 	RET
+
+// func blendPaddedPatches(dst *byte, data *byte, r *byte, c *byte, m *byte, stride int, count int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·blendPaddedPatches(SB), $2144-56
+	MOVQ         dst+0(FP), AX
+	MOVQ         data+8(FP), CX
+	MOVQ         r+16(FP), DX
+	MOVQ         c+24(FP), BX
+	MOVQ         stride+40(FP), SI
+	MOVQ         (CX), CX
+	MOVQ         m+32(FP), DI
+	VPBROADCASTD (DI), Y0
+	VMOVDQU      middle<>+0(SB), Y1
+	VPSUBD       Y0, Y1, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPADDD       halfChannel<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, 2048(SP)
+	VPBROADCASTD 4(DI), Y0
+	VMOVDQU      middle<>+0(SB), Y1
+	VPSUBD       Y0, Y1, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPADDD       halfChannel<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, 2080(SP)
+	VPBROADCASTD 8(DI), Y0
+	VMOVDQU      middle<>+0(SB), Y1
+	VPSUBD       Y0, Y1, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPADDD       halfChannel<>+0(SB), Y0, Y0
+	VMOVDQU      Y0, 2112(SP)
+	MOVQ         count+48(FP), R8
+	XORQ         R9, R9
+
+loop17:
+	VMOVDQU    1024(DX)(R9*4), Y0
+	VPUNPCKLWD Y0, Y0, Y1
+	VPUNPCKHWD Y0, Y0, Y0
+
+	// A weight of 256 does not fit a byte, so a point on a pixel takes it twice, with 255 and 1.
+	VPADDW         roundUp<>+0(SB), Y1, Y2
+	VPSHUFB        highBytesTwice<>+0(SB), Y2, Y2
+	VPSHUFB        lowBytesTwice<>+0(SB), Y1, Y1
+	VPMAXUB        byteOnes<>+0(SB), Y1, Y1
+	VPSIGNB        leftAndRight<>+0(SB), Y1, Y1
+	VPSUBW         wholePixels<>+0(SB), Y0, Y0
+	VPABSW         Y0, Y3
+	VPSUBW         secondPixel<>+0(SB), Y3, Y3
+	VPABSW         Y3, Y3
+	MOVL           2052(DX)(R9*4), R10
+	MOVL           2068(DX)(R9*4), R11
+	VBROADCASTI128 (CX)(R10*1), Y4
+	VINSERTI128    $0x01, (CX)(R11*1), Y4, Y4
+	VPSHUFB        withoutPadding<>+0(SB), Y4, Y4
+	VBROADCASTI128 4(CX)(R10*1), Y5
+	VINSERTI128    $0x01, 4(CX)(R11*1), Y5, Y5
+	VPBLENDD       $0x88, Y5, Y4, Y4
+	VPXOR          signs<>+0(SB), Y4, Y4
+	MOVL           2056(DX)(R9*4), R10
+	MOVL           2072(DX)(R9*4), R11
+	VBROADCASTI128 (CX)(R10*1), Y5
+	VINSERTI128    $0x01, (CX)(R11*1), Y5, Y5
+	VPSHUFB        withoutPadding<>+0(SB), Y5, Y5
+	VBROADCASTI128 4(CX)(R10*1), Y6
+	VINSERTI128    $0x01, 4(CX)(R11*1), Y6, Y6
+	VPBLENDD       $0x88, Y6, Y5, Y5
+	VPXOR          signs<>+0(SB), Y5, Y5
+	MOVL           2060(DX)(R9*4), R10
+	MOVL           2076(DX)(R9*4), R11
+	VBROADCASTI128 (CX)(R10*1), Y6
+	VINSERTI128    $0x01, (CX)(R11*1), Y6, Y6
+	VPSHUFB        withoutPadding<>+0(SB), Y6, Y6
+	VBROADCASTI128 4(CX)(R10*1), Y7
+	VINSERTI128    $0x01, 4(CX)(R11*1), Y7, Y7
+	VPBLENDD       $0x88, Y7, Y6, Y6
+	VPXOR          signs<>+0(SB), Y6, Y6
+	ADDQ           SI, R11
+	PREFETCHT0     (CX)(R11*1)
+	VBROADCASTI128 (BX), Y7
+	VPSHUFB        Y2, Y7, Y7
+	VPSHUFB        Y7, Y4, Y8
+	VPSHUFB        Y7, Y6, Y9
+	VBLENDVPS      Y0, Y8, Y9, Y8
+	VPSHUFB        Y7, Y5, Y7
+	VPBLENDW       $0xaa, Y7, Y8, Y8
+	VPMADDUBSW     Y8, Y1, Y7
+	VPMADDWD       Y3, Y7, Y7
+	VPADDD         2048(SP), Y7, Y7
+	VBROADCASTI128 16(BX), Y8
+	VPSHUFB        Y2, Y8, Y8
+	VPSHUFB        Y8, Y4, Y9
+	VPSHUFB        Y8, Y6, Y10
+	VBLENDVPS      Y0, Y9, Y10, Y9
+	VPSHUFB        Y8, Y5, Y8
+	VPBLENDW       $0xaa, Y8, Y9, Y9
+	VPMADDUBSW     Y9, Y1, Y8
+	VPMADDWD       Y3, Y8, Y8
+	VPADDD         2080(SP), Y8, Y8
+	VBROADCASTI128 32(BX), Y9
+	VPSHUFB        Y2, Y9, Y2
+	VPSHUFB        Y2, Y4, Y4
+	VPSHUFB        Y2, Y6, Y6
+	VBLENDVPS      Y0, Y4, Y6, Y0
+	VPSHUFB        Y2, Y5, Y2
+	VPBLENDW       $0xaa, Y2, Y0, Y0
+	VPMADDUBSW     Y0, Y1, Y0
+	VPMADDWD       Y3, Y0, Y0
+	VPADDD         2112(SP), Y0, Y0
+	VPSLLD         $0x06, Y8, Y1
+	VPSRAD         $0x0a, Y7, Y2
+	VPBLENDW       $0xaa, Y1, Y2, Y2
+	VMOVDQU        Y2, (SP)(R9*8)
+	VPSRAD         $0x0a, Y0, Y0
+	VPBLENDW       $0xaa, Y1, Y0, Y0
+	VMOVDQU        Y0, 32(SP)(R9*8)
+	ADDQ           $0x08, R9
+	CMPQ           R9, R8
+	JLT            loop17
+
+	// Convert.
+	VPBROADCASTD 16(DI), Y0
+	VPSRAD       $0x01, Y0, Y1
+	VPBROADCASTD 12(DI), Y2
+	VPSLLD       $0x10, Y1, Y3
+	VPBLENDW     $0x55, Y2, Y3, Y3
+	VPBROADCASTD 20(DI), Y2
+	VPSUBD       Y1, Y0, Y0
+	VPSLLD       $0x10, Y0, Y0
+	VPBLENDW     $0x55, Y2, Y0, Y0
+	VPBROADCASTD 28(DI), Y1
+	VPSRAD       $0x01, Y1, Y2
+	VPBROADCASTD 24(DI), Y4
+	VPSLLD       $0x10, Y2, Y5
+	VPBLENDW     $0x55, Y4, Y5, Y5
+	VPBROADCASTD 32(DI), Y4
+	VPSUBD       Y2, Y1, Y1
+	VPSLLD       $0x10, Y1, Y1
+	VPBLENDW     $0x55, Y4, Y1, Y1
+	VPBROADCASTD 40(DI), Y2
+	VPSRAD       $0x01, Y2, Y4
+	VPBROADCASTD 36(DI), Y6
+	VPSLLD       $0x10, Y4, Y7
+	VPBLENDW     $0x55, Y6, Y7, Y7
+	VPBROADCASTD 44(DI), Y6
+	VPSUBD       Y4, Y2, Y2
+	VPSLLD       $0x10, Y2, Y2
+	VPBLENDW     $0x55, Y6, Y2, Y2
+	VMOVDQU      halfResult<>+0(SB), Y4
+	MOVQ         count+48(FP), CX
+	XORQ         DX, DX
+
+loop18:
+	VMOVDQU      (SP)(DX*8), Y6
+	VMOVDQU      32(SP)(DX*8), Y8
+	VPMADDWD     Y3, Y6, Y9
+	VPMADDWD     Y0, Y8, Y10
+	VPADDD       Y9, Y10, Y9
+	VPADDD       Y4, Y9, Y9
+	VPSRAD       $0x14, Y9, Y9
+	VPMADDWD     Y5, Y6, Y10
+	VPMADDWD     Y1, Y8, Y11
+	VPADDD       Y10, Y11, Y10
+	VPADDD       Y4, Y10, Y10
+	VPSRAD       $0x14, Y10, Y10
+	VPMADDWD     Y7, Y6, Y6
+	VPMADDWD     Y2, Y8, Y8
+	VPADDD       Y6, Y8, Y6
+	VPADDD       Y4, Y6, Y6
+	VPSRAD       $0x14, Y6, Y6
+	VPACKSSDW    Y6, Y6, Y6
+	VPACKSSDW    Y10, Y9, Y8
+	VPACKUSWB    Y6, Y8, Y6
+	VMOVDQU      withoutGap<>+0(SB), Y8
+	VPSHUFB      interleave<>+0(SB), Y6, Y6
+	VPERMD       Y6, Y8, Y6
+	VMOVDQU      X6, (AX)
+	VEXTRACTI128 $0x01, Y6, X6
+	VMOVQ        X6, 16(AX)
+	PREFETCHT0   1024(AX)
+	ADDQ         $0x18, AX
+	ADDQ         $0x08, DX
+	CMPQ         DX, CX
+	JLT          loop18
+	VZEROUPPER
+	RET
+
+DATA withoutPadding<>+0(SB)/4, $0x04020100
+DATA withoutPadding<>+4(SB)/4, $0x09080605
+DATA withoutPadding<>+8(SB)/4, $0x0e0d0c0a
+DATA withoutPadding<>+12(SB)/4, $0x00000000
+DATA withoutPadding<>+16(SB)/4, $0x04020100
+DATA withoutPadding<>+20(SB)/4, $0x09080605
+DATA withoutPadding<>+24(SB)/4, $0x0e0d0c0a
+DATA withoutPadding<>+28(SB)/4, $0x00000000
+GLOBL withoutPadding<>(SB), RODATA|NOPTR, $32

@@ -476,6 +476,24 @@ next:
 	ROWS(1, R12); \
 	THIRD
 
+// DROP_PADDING turns a row that ROWS has loaded from R into five pixels of three bytes.
+#define DROP_PADDING(R, V) \
+	VTBL  V0.B16, [V.B16], V.B16; \
+	MOVWU 16(R), R13;             \
+	VMOV  R13, V.S[3]
+
+#define PADDED_PATCHES \
+	PLACES;                                             \
+	ROWS(0, R10);                                       \
+	SUB   R8, R9;                                       \
+	VMOVQ $0x0908060504020100, $0x000000000e0d0c0a, V0; \
+	DROP_PADDING(R6, V13);                              \
+	DROP_PADDING(R7, V14);                              \
+	DROP_PADDING(R9, V15);                              \
+	PICK(0, V0, V29, V16);                              \
+	SECOND;                                             \
+	THIRD
+
 // func blendPatches1(dst *byte, data *[3]*byte, r *patchScratch, c *patchColumns, m *conversion, stride, count int)
 TEXT ·blendPatches1(SB), NOSPLIT, $0-56
 	MOVD dst+0(FP), R0
@@ -489,6 +507,23 @@ TEXT ·blendPatches1(SB), NOSPLIT, $0-56
 
 next:
 	EIGHT_RGB(PATCHES1)
+	SUBS $8, R4
+	BGT  next
+	RET
+
+// func blendPaddedPatches(dst *byte, data *[3]*byte, r *patchScratch, c *patchColumns, m *conversion, stride, count int)
+TEXT ·blendPaddedPatches(SB), NOSPLIT, $0-56
+	MOVD dst+0(FP), R0
+	MOVD data+8(FP), R1
+	MOVD r+16(FP), R2
+	MOVD c+24(FP), R6
+	MOVD m+32(FP), R3
+	MOVD stride+40(FP), R8
+	MOVD count+48(FP), R4
+	PATCH_SETUP
+
+next:
+	EIGHT_RGB(PADDED_PATCHES)
 	SUBS $8, R4
 	BGT  next
 	RET

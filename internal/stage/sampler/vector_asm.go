@@ -62,6 +62,11 @@ func addressPatches(dst, corners *[patchesPerRun][4]int32, from *geometry, count
 //go:noescape
 func blendPatches1(dst *byte, data *[3]*byte, r *patchScratch, c *patchColumns, m *conversion, stride, count int)
 
+// blendPaddedPatches is blendPatches1 for pixels of 32 bits.
+//
+//go:noescape
+func blendPaddedPatches(dst *byte, data *[3]*byte, r *patchScratch, c *patchColumns, m *conversion, stride, count int)
+
 // blendPatches2 is for luma in one plane and chroma in another.
 //
 //go:noescape

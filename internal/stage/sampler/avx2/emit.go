@@ -74,6 +74,13 @@ func loadTwice(from Mem) VecVirtual {
 	return v
 }
 
+// loadHalves loads each half of a vector from an offset of its own.
+func loadHalves(base Mem, offsets [2]Register) VecVirtual {
+	v := loadTwice(base.Idx(offsets[0], 1))
+	VINSERTI128(U8(1), base.Idx(offsets[1], 1), v, v)
+	return v
+}
+
 // broadcastField loads field i of a struct of 32-bit numbers into all lanes.
 func broadcastField(structure Mem, i int) VecVirtual {
 	return op(VPBROADCASTD, structure.Offset(4*i))

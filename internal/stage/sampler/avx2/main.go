@@ -7,6 +7,7 @@ package main
 
 import (
 	"flag"
+	"fmt"
 
 	. "github.com/mmcloughlin/avo/build"
 )
@@ -38,6 +39,7 @@ func developFunctions() {
 	mixBayer()
 	mixGrey()
 	applyCurve()
+	applyGreyCurve()
 }
 
 func samplerFunctions() {
@@ -51,6 +53,7 @@ func samplerFunctions() {
 	locatePatches()
 	addressPatches()
 	for planes := 1; planes <= 3; planes++ {
-		blendPatches(planes)
+		blendPatches(fmt.Sprint("blendPatches", planes), planes, loadHalves)
 	}
+	blendPatches("blendPaddedPatches", 1, loadPaddedHalves)
 }

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	. "github.com/mmcloughlin/avo/build"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
@@ -82,8 +80,8 @@ func addressPatches() {
 }
 
 // blendPatches reads each channel from the plane with the same index, or else from the last plane.
-func blendPatches(planes int) {
-	beginFunction(fmt.Sprint("blendPatches", planes), "func(dst, data, r, c, m *byte, stride, count int)")
+func blendPatches(name string, planes int, loadRow rowLoader) {
+	beginFunction(name, "func(dst, data, r, c, m *byte, stride, count int)")
 	dst := pointer("dst")
 	planePointers := pointer("data")
 	scratch := pointer("r")
@@ -109,7 +107,7 @@ func blendPatches(planes int) {
 		for c := range sums {
 			if c < planes {
 				offsets := scratch.Offset(offsetsField+min(c, 1)*arrayBytes).Idx(i, 4)
-				rows = loadPatches(data[c], offsets, stride)
+				rows = loadPatches(data[c], offsets, stride, loadRow)
 			}
 
 			// Each point takes two values from the middle row, and two from the first or the third.
@@ -152,17 +150,28 @@ func newPatchWeights(within VecVirtual) patchWeights {
 	return w
 }
 
+// rowLoader loads one row of two patches.
+type rowLoader func(data Mem, offsets [2]Register) VecVirtual
+
+// loadPaddedHalves is loadHalves for five pixels of four bytes, of which it keeps the first three.
+func loadPaddedHalves(data Mem, offsets [2]Register) VecVirtual {
+	withoutPadding := constant("withoutPadding", 0x04020100, 0x09080605, 0x0e0d0c0a, 0)
+	firstFour := op(VPSHUFB, withoutPadding, loadHalves(data, offsets))
+	lastFour := loadHalves(data.Offset(4), offsets)
+	VPBLENDD(U8(0b1000_1000), lastFour, firstFour, firstFour)
+	return firstFour
+}
+
 // loadPatches returns the rows of two patches, minus 128. It also prefetches the row below them.
-func loadPatches(data, offsets Mem, stride Register) (rows [3]VecVirtual) {
-	offset := GP64()
+func loadPatches(data, offsets Mem, stride Register, loadRow rowLoader) (rows [3]VecVirtual) {
+	first := GP64()
+	second := GP64()
 	for i := range rows {
-		MOVL(offsets.Offset(4+4*i), offset.As32())
-		row := loadTwice(data.Idx(offset, 1))
-		MOVL(offsets.Offset(20+4*i), offset.As32())
-		VINSERTI128(U8(1), data.Idx(offset, 1), row, row)
-		rows[i] = op3(VPXOR, signBits(), row)
+		MOVL(offsets.Offset(4+4*i), first.As32())
+		MOVL(offsets.Offset(20+4*i), second.As32())
+		rows[i] = op3(VPXOR, signBits(), loadRow(data, [2]Register{first, second}))
 	}
-	ADDQ(stride, offset)
-	PREFETCHT0(data.Idx(offset, 1))
+	ADDQ(stride, second)
+	PREFETCHT0(data.Idx(second, 1))
 	return rows
 }

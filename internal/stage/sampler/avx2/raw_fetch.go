@@ -156,13 +156,6 @@ func fetchWindows(needsMultipliers bool, convert toLevels) {
 	})
 }
 
-// loadHalves loads each half of a vector from an offset of its own.
-func loadHalves(base Mem, offsets [2]Register) VecVirtual {
-	v := loadTwice(base.Idx(offsets[0], 1))
-	VINSERTI128(U8(1), base.Idx(offsets[1], 1), v, v)
-	return v
-}
-
 // broadcastShort loads field i of a struct of 16-bit numbers into all lanes.
 func broadcastShort(structure Mem, i int) VecVirtual {
 	return op(VPBROADCASTW, structure.Offset(2*i))
