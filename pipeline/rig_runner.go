@@ -20,7 +20,7 @@ import (
 
 // openRigRunner builds a rig's stages for its open cameras. It holds nothing if it fails.
 func openRigRunner(config *cameraConfig, state *cameraState, log *zap.Logger) (*frameRunner, error) {
-	stream, err := config.team.grouper.Open()
+	stream, err := config.team.grouper.Open(log)
 	if err != nil {
 		return nil, err
 	}

@@ -280,7 +280,7 @@ func (s *supervisor) runEpoch(ctx context.Context, toHost chan<- *message) error
 	}
 
 	if s.runner == nil && s.config.isRig() {
-		err := s.config.team.grouper.AwaitCameras(ctx)
+		err := s.awaitCameras(ctx)
 		if errors.Is(err, io.EOF) {
 			return nil
 		}

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"slices"
 
@@ -132,6 +133,15 @@ func splitRigs(supervisors []*supervisor) (cameras, rigs []*supervisor) {
 		}
 	}
 	return cameras, rigs
+}
+
+// awaitCameras is [group.Grouper.AwaitCameras] for a rig's supervisor. It keeps the rig's state.
+func (s *supervisor) awaitCameras(ctx context.Context) error {
+	grouper := s.config.team.grouper
+	if missing := grouper.Explain(); missing != nil {
+		s.state.meter.setState(Waiting, missing)
+	}
+	return grouper.AwaitCameras(ctx)
 }
 
 // leaveTeam says that the supervisor will run no further frame. It may be called more than once.

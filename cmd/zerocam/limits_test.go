@@ -99,6 +99,13 @@ var exceeders = map[string]func(u *unit, n int) string{
 	},
 	"Cameras":            func(_ *unit, n int) string { return "cameras: [" + numbered(n, "{name: c#, source: demo}") + "]" },
 	"Stages of a camera": func(_ *unit, n int) string { return withCamera("stages: [%s]", numbered(n, "motion")) },
+	"Rigs": func(_ *unit, n int) string {
+		cameras := numbered(min(n, 128), "{name: a#, source: demo}, {name: b#, source: demo}")
+		return "cameras: [" + cameras + "]\nrigs: [" + numbered(n, "{name: r#, cameras: [a#, b#]}") + "]"
+	},
+	"Cameras of a rig": func(_ *unit, n int) string {
+		return "cameras: [" + numbered(n, "{name: c#, source: demo}") + "]\nrigs: [{name: r, cameras: [" + numbered(n, "c#") + "]}]"
+	},
 	"Zones of a camera": func(_ *unit, n int) string {
 		return withCamera("stages: [motion], zones: [%s]", numbered(n, "{name: z#, "+triangle+"}"))
 	},

@@ -66,6 +66,10 @@ func TestSinksKnowARigAsACamera(t *testing.T) {
 	const cameras = "cameras: [{name: a, source: demo}, {name: b, source: demo}]\n"
 	for _, c := range []struct{ stages, sink, want string }{
 		{"", "video: {path: x.y4m, camera: r}", ""},
+		{"", "jsonl: {cameras: [r]}", ""},
+		{"", "jsonl: {cameras: [q]}", `jsonl.cameras[0]: no camera is called "q"`},
+		{"", "images: {dir: x, cameras: [r, a]}", ""},
+		{"", "images: {dir: x, cameras: []}", "images.cameras: names no camera"},
 		{"", "record: {dir: x}", ""},
 		{"", "record: {dir: x, cameras: [r]}", `record.cameras[0]: "r" is a rig, which has no frames of its own`},
 		{blurredCorner, "video: {path: x.y4m, camera: r}", ""},

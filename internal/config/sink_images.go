@@ -11,6 +11,7 @@ import (
 // imagesSettings implements [sinkSettings].
 type imagesSettings struct {
 	Dir            string      `key:"dir" required:""`
+	Cameras        []string    `key:"cameras" max:"256"`
 	Format         imageFormat `key:"format" default:"png"`
 	Quality        int         `key:"quality" default:"90" min:"1" max:"100"`
 	Overlay        bool        `key:"overlay" default:"false"`
@@ -35,13 +36,14 @@ func (s *imagesSettings) plan(c *checker, at schema.Path) PlannedSink {
 		Cameras:     c.cameraNames(),
 	}
 
+	c.checkCameraList(at, s.Cameras, "names no camera; add one, or remove the key to save all")
 	if options.Format == images.PNG {
 		c.refuseKeys(at, "is for jpg, as png loses nothing; remove it, or add format: jpg", "quality")
 	}
 	if s.OnlyEvents {
 		s.refuseOtherFilters(c, at)
 	}
-	willSaveNothing := s.OnlyEvents && !c.anyHasEvents()
+	willSaveNothing := s.OnlyEvents && !s.takesAnyEvents(c)
 	c.checkNamesFitFiles(options.Cameras)
 	c.claimFolder(at.Key("dir"), s.Dir, "images", claim{path: options.Dir, writesInside: options.MayTouch})
 
@@ -57,7 +59,9 @@ func (s *imagesSettings) plan(c *checker, at schema.Path) PlannedSink {
 			if err != nil {
 				return nil, err
 			}
-			return []pipeline.Output{opened.Output()}, nil
+			output := opened.Output()
+			output.Cameras = s.Cameras
+			return []pipeline.Output{output}, nil
 		},
 	}
 }
@@ -86,10 +90,10 @@ func (f imageFormat) Parse(text string) (string, bool) {
 	return text, slices.Contains(f.Words(), text)
 }
 
-// anyHasEvents reports whether a camera or a rig has a zone or a line.
-func (c *checker) anyHasEvents() bool {
+// takesAnyEvents reports whether one of the sink's cameras has a zone or a line.
+func (s *imagesSettings) takesAnyEvents(c *checker) bool {
 	for _, cam := range c.camerasAndRigs() {
-		if cam.hasEvents() {
+		if cam.hasEvents() && (len(s.Cameras) == 0 || slices.Contains(s.Cameras, cam.Name)) {
 			return true
 		}
 	}

@@ -16,10 +16,11 @@ const minSizeWithoutUnit = 4096
 
 // jsonlSettings implements [sinkSettings].
 type jsonlSettings struct {
-	Path           string `key:"path" default:"-"`
-	OnlyDetections bool   `key:"only_detections" default:"false"`
-	MaxSize        string `key:"max_size"`
-	Keep           int    `key:"keep" default:"5" min:"1" max:"1000"`
+	Path           string   `key:"path" default:"-"`
+	Cameras        []string `key:"cameras" max:"256"`
+	OnlyDetections bool     `key:"only_detections" default:"false"`
+	MaxSize        string   `key:"max_size"`
+	Keep           int      `key:"keep" default:"5" min:"1" max:"1000"`
 }
 
 var _ sinkSettings = (*jsonlSettings)(nil)
@@ -30,6 +31,8 @@ func (s *jsonlSettings) plan(c *checker, at schema.Path) PlannedSink {
 		Keep:           s.Keep,
 		OnlyDetections: s.OnlyDetections,
 	}
+
+	c.checkCameraList(at, s.Cameras, "names no camera; add one, or remove the key to write all")
 
 	rotates := c.Given(at.Key("max_size"))
 	if !rotates {
@@ -55,7 +58,7 @@ func (s *jsonlSettings) plan(c *checker, at schema.Path) PlannedSink {
 			if err != nil {
 				return nil, err
 			}
-			return []pipeline.Output{{Sink: opened}}, nil
+			return []pipeline.Output{{Sink: opened, Cameras: s.Cameras}}, nil
 		},
 	}
 }

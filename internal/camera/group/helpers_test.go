@@ -6,6 +6,9 @@ import (
 	"testing"
 	"time"
 
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
+
 	"github.com/zerocam/zerocam/internal/camera"
 	"github.com/zerocam/zerocam/internal/framebuf"
 )
@@ -17,6 +20,7 @@ type simulation struct {
 	t       *testing.T
 	grouper *Grouper
 	stream  *Stream
+	logs    *observer.ObservedLogs
 
 	offered int
 	// leased marks the slots of each camera that are not with its driver.
@@ -53,8 +57,11 @@ func newSimulation(t *testing.T, tolerance time.Duration, infos []camera.Info) *
 		s.grouper.Member(i).Join(Source{Info: info, Slots: make([][]*framebuf.Buffer, ringSlots)})
 	}
 
+	core, logs := observer.New(zap.WarnLevel)
+	s.logs = logs
+
 	var err error
-	s.stream, err = s.grouper.Open()
+	s.stream, err = s.grouper.Open(zap.New(core))
 	s.must(err)
 	s.stream.StartUpload = s.upload
 	return s

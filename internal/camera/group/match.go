@@ -5,6 +5,8 @@ import (
 	"slices"
 	"time"
 
+	"go.uber.org/zap"
+
 	"github.com/zerocam/zerocam/internal/camera"
 	"github.com/zerocam/zerocam/internal/sys/clock"
 )
@@ -13,6 +15,9 @@ import (
 
 // driverSlots is how many slots of a live camera's ring the rig leaves to the driver.
 const driverSlots = 2
+
+// warningAfter is how many frames in a row of the slowest camera are unmatched before the log says why.
+const warningAfter = 50
 
 // queue holds one camera's frames that wait for those of the others, the oldest first.
 type queue struct {
@@ -186,6 +191,11 @@ func (s *Stream) drop(index int, frame Frame, cause camera.Drops) {
 		s.missed.Add(cause)
 	}
 	s.release(index, frame)
+
+	if s.missed.Unmatched == warningAfter && !s.hasWarned {
+		s.hasWarned = true
+		s.log.Warn("the rig gets no groups", zap.Error(s.explain()))
+	}
 }
 
 func (s *Stream) releaseGroup(group *Group) {

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"go.uber.org/zap"
+
 	"github.com/zerocam/zerocam/internal/camera"
 	"github.com/zerocam/zerocam/internal/sys/clock"
 	"github.com/zerocam/zerocam/internal/sys/poll"
@@ -54,6 +56,7 @@ type Stream struct {
 	StartUpload func(camera, slot int) error
 
 	grouper *Grouper
+	log     *zap.Logger
 	rule    rule
 	waiter  *poll.Waiter
 	// byPosition is set if frames are grouped by their sources' own clocks, and not by capture time.
@@ -78,13 +81,14 @@ type Stream struct {
 	times []time.Duration
 	// closestMiss is the least skew that the rule has refused since the last group, or 0.
 	closestMiss time.Duration
+	hasWarned   bool
 	isWaiting   bool
 	uploadErr   error
 	ended       bool
 }
 
 // Open returns a transient error unless all cameras are open.
-func (g *Grouper) Open() (*Stream, error) {
+func (g *Grouper) Open(log *zap.Logger) (*Stream, error) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 
@@ -99,7 +103,7 @@ func (g *Grouper) Open() (*Stream, error) {
 		return nil, err
 	}
 
-	g.stream = g.newStream(waiter)
+	g.stream = g.newStream(waiter, log)
 	g.changed.Broadcast()
 	return g.stream, nil
 }
@@ -120,10 +124,11 @@ func MixedPaceError(live, notLive string) error {
 	return usererr.Inputf(format, live, notLive)
 }
 
-func (g *Grouper) newStream(waiter *poll.Waiter) *Stream {
+func (g *Grouper) newStream(waiter *poll.Waiter, log *zap.Logger) *Stream {
 	count := len(g.members)
 	s := &Stream{
 		grouper: g,
+		log:     log,
 		waiter:  waiter,
 		ready:   Group{Frames: make([]Frame, 0, count)},
 		taken:   Group{Frames: make([]Frame, 0, count)},

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"go.uber.org/zap"
+
 	"github.com/zerocam/zerocam/internal/camera"
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/usererr"
@@ -108,8 +110,13 @@ func TestAFailedUploadEndsTheStream(t *testing.T) {
 
 func TestTheCauseOfNoGroupsIsExplained(t *testing.T) {
 	s := newSimulation(t, time.Millisecond, liveAt(0.01, 0.01))
-	s.offer(0, 0, 0)
-	s.offer(1, 0, 7*time.Millisecond)
+	for n := range uint64(3 * warningAfter) {
+		s.offer(0, n, time.Duration(n)*interval)
+		s.offer(1, n, time.Duration(n)*interval+7*time.Millisecond)
+	}
+	if s.logs.Len() != 1 {
+		t.Errorf("the log has %v", s.logs.All())
+	}
 	if err := s.grouper.Explain(); !strings.Contains(err.Error(), "at least 7ms apart, and the tolerance is 1ms") {
 		t.Errorf("the explanation is %v", err)
 	}
@@ -169,7 +176,7 @@ func TestAFileCannotJoinALiveCamera(t *testing.T) {
 	g.Member(1).Join(Source{Info: camera.Info{Live: true}})
 	testenv.Must(t, g.AwaitCameras(t.Context()))
 
-	_, err := g.Open()
+	_, err := g.Open(zap.NewNop())
 	if !usererr.IsInput(err) || !strings.Contains(err.Error(), `"webcam" is live and camera "file" is not`) {
 		t.Errorf("the error is %v", err)
 	}

@@ -33,11 +33,7 @@ func (b *bench) newCameras(count int, w workload, running *atomic.Bool) ([]pipel
 			return nil, err
 		}
 
-		// A config's camera keeps its name, which a host stage may rely on. Its copies need others.
-		camera.Name = cmp.Or(camera.Name, "bench")
-		if index > 0 {
-			camera.Name += "-" + strconv.Itoa(index+1)
-		}
+		camera.Name = copyName(cmp.Or(camera.Name, "bench"), index)
 		camera.Reconnect = false
 		if b.source != nil {
 			camera.Capture = *b.source
@@ -47,6 +43,15 @@ func (b *bench) newCameras(count int, w workload, running *atomic.Bool) ([]pipel
 		cameras = append(cameras, camera)
 	}
 	return cameras, nil
+}
+
+// copyName returns the name of the copy with that index. The first keeps the name, which a host stage may
+// rely on.
+func copyName(name string, index int) string {
+	if index == 0 {
+		return name
+	}
+	return name + "-" + strconv.Itoa(index+1)
 }
 
 func (b *bench) newVirtualCamera(sensor vision.Sensor, paint func(uint64, [][]byte) error) capture.Config {

@@ -23,7 +23,7 @@ type Configured struct {
 	OpenSources bool
 }
 
-// RunConfigured times the stages of a config's cameras, one camera after another, and returns a
+// RunConfigured times the stages of a config's cameras and rigs, one after another, and returns a
 // report for each. Unless the sources are to be opened, a virtual camera of the same size and format
 // takes the place of each. No sink is opened.
 func RunConfigured(ctx context.Context, options Options, configured Configured) ([]Report, error) {
@@ -34,6 +34,9 @@ func RunConfigured(ctx context.Context, options Options, configured Configured) 
 
 	var reports []Report
 	for _, model := range plan.Pipeline.Cameras {
+		if len(model.Stages)+len(model.HostStages) == 0 && isInRig(plan.Pipeline.Rigs, model.Name) {
+			continue
+		}
 		b, err := configured.benchFor(ctx, options, plan.Pipeline, model)
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", model.Name, err)
@@ -41,6 +44,14 @@ func RunConfigured(ctx context.Context, options Options, configured Configured) 
 
 		w := workload{name: model.Name, configured: configured.copiesOf(model)}
 		report, err := b.measureAll(ctx, []workload{w})
+		if err != nil {
+			return nil, err
+		}
+		reports = append(reports, report)
+	}
+
+	for _, rig := range plan.Pipeline.Rigs {
+		report, err := configured.runRig(ctx, options, plan.Pipeline, rig)
 		if err != nil {
 			return nil, err
 		}
@@ -103,7 +114,7 @@ func modeOf(model pipeline.Camera) (pixfmt.Layout, error) {
 		return mode, err
 	}
 
-	suited := program.SuitedSize(model.Stages)
+	suited := cmp.Or(source.PreferredSize, program.SuitedSize(model.Stages))
 	mode.Width = cmp.Or(source.Width, suited[0])
 	mode.Height = cmp.Or(source.Height, suited[1])
 	if source.Format != "" {

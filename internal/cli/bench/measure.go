@@ -15,7 +15,12 @@ import (
 // measure runs one case in a pipeline of its own.
 func (b *bench) measure(ctx context.Context, w workload, cameras int) (_ Case, err error) {
 	var running atomic.Bool
-	virtualCameras, err := b.newCameras(cameras, w, &running)
+	config := pipeline.Config{Backend: b.Backend, PlainLaunches: b.PlainLaunches}
+	if w.rig != nil {
+		config.Cameras, config.Rigs, err = w.rig.newCopies(cameras, &running)
+	} else {
+		config.Cameras, err = b.newCameras(cameras, w, &running)
+	}
 	if err != nil {
 		return Case{}, err
 	}
@@ -23,11 +28,7 @@ func (b *bench) measure(ctx context.Context, w workload, cameras int) (_ Case, e
 	// What the previous case has left must not count as this one's memory.
 	debug.FreeOSMemory()
 
-	p, err := pipeline.New(ctx, pipeline.Config{
-		Backend:       b.Backend,
-		PlainLaunches: b.PlainLaunches,
-		Cameras:       virtualCameras,
-	})
+	p, err := pipeline.New(ctx, config)
 	if err != nil {
 		return Case{}, err
 	}
@@ -39,6 +40,9 @@ func (b *bench) measure(ctx context.Context, w workload, cameras int) (_ Case, e
 	windowTime := time.Duration(b.Seconds * float64(time.Second))
 	times := newCollector(cameras, b.Frames*cameras, windowTime, stop)
 	output := pipeline.Output{Name: "bench", Sink: times}
+	for _, rig := range config.Rigs {
+		output.Cameras = append(output.Cameras, rig.Name)
+	}
 	if w.download {
 		output.Pixels = func(string, uint64) bool { return true }
 	}

@@ -22,6 +22,8 @@ type workload struct {
 	download bool
 	// configured is set instead of those for a camera of a config file. It returns a copy of that.
 	configured func() (pipeline.Camera, error)
+	// rig is set instead for a rig of a config file.
+	rig *configuredRig
 }
 
 var workloads = []workload{
