@@ -146,7 +146,7 @@ var operatorCases = map[string]struct {
 			g.Op("ReduceSum", indivisible, []int{1}),
 		}
 	}},
-	"spelt-out norms": {12, func(g *graph, x string) []string {
+	"spelled-out norms": {12, func(g *graph, x string) []string {
 		norm := func(x string, axes ...int) string {
 			centred := g.Op("Sub", x, g.Op("ReduceMean", x, attrs{"axes": axes}))
 			variance := g.Op("ReduceMean", g.Op("Mul", centred, centred), attrs{"axes": axes})
@@ -287,6 +287,17 @@ func TestOperators(t *testing.T) {
 				t.Errorf("%s: %v", name, err)
 			}
 		}
+	})
+}
+
+func TestAMapThatFillsTheGPU(t *testing.T) {
+	g := onnxtest.New(17)
+	large := g.Op("Tile", g.Input("x", operatorInput...), []int{1, 2, 10, 20})
+	mirrored := g.Op("Slice", large, []int{-1}, []int{-999}, []int{2}, []int{-1})
+	g.Output(g.Op("Sub", g.Op("Mul", g.Op("Max", large, mirrored), g.Random(12, 1, 1)), g.Random(200)))
+
+	gpu.Both(t, func(t *testing.T) {
+		testenv.Must(t, compareOnNoise(t, on(inFloat32), g, operatorInput, exact))
 	})
 }
 

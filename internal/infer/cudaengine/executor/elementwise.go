@@ -5,6 +5,9 @@ import (
 	"github.com/zerocam/zerocam/internal/infer/lower"
 )
 
+// mapRun is how many elements a thread of net_map_runs computes.
+const mapRun = 4
+
 // step is Step in map.cuh.
 type step struct {
 	function lower.Function
@@ -39,7 +42,19 @@ func (l launcher) elementwise(op *lower.Op) common.Launch {
 			entry = "net_map_rare"
 		}
 	}
+	if entry == "net_map" && l.gainsFromRuns(w) {
+		return launchByElement("net_map_runs", w.inRuns(mapRun), c)
+	}
 	return launchByElement(entry, w, c)
+}
+
+// gainsFromRuns reports whether a Map has enough elements to fill the GPU with a run for each thread. Finding an
+// element takes longer than computing it, and a run is found only once.
+func (l launcher) gainsFromRuns(w walk) bool {
+	const threadsPerProcessor = 384
+	threads := int(w.count) * l.images / mapRun
+	fillsGPU := threads >= threadsPerProcessor*l.network.device.Processors
+	return fillsGPU && w.rank > 0 && w.sizes[w.rank-1].Value%mapRun == 0
 }
 
 // launchCopy copies whole vectors if both views allow it.

@@ -1,11 +1,11 @@
-// These kernels have a thread for each element. The first view is the output.
+// Most of these kernels have a thread for each element. The first view is the output.
 #pragma once
 #include "internal/infer/cudaengine/common/function.cuh"
 #include "walk.cuh"
 
 namespace net {
 
-enum { max_steps = 8 };
+enum { max_steps = 8, map_run = 4 };
 
 // Step and Chain are lower.Step and a list of those.
 struct Step {
@@ -31,6 +31,14 @@ DEVICE void copy_element(const Walk &w, u8 *to, const u8 *from) {
   } else {
     store(w, w.views[0], to, 0, load(w.views[1], from));
   }
+}
+
+// operand_of returns the second argument of a step's function.
+DEVICE float operand_of(Step step, float first, float second, float third) {
+  float y = step.value;
+  y = step.operand == 1 ? first : y;
+  y = step.operand == 2 ? second : y;
+  return step.operand == 3 ? third : y;
 }
 
 }  // namespace net
@@ -62,7 +70,8 @@ KERNEL net_set_requests(const net::Request *requests, u64 *inputs, u64 *argument
   arguments[threadIdx.x] = requests[threadIdx.x].argument;
 }
 
-template <bool has_rare_functions> DEVICE void map_element(const net::Walk &w, const net::Chain &chain) {
+// map_elements computes a run of elements, which lie one step of each view apart.
+template <bool has_rare_functions, int run> DEVICE void map_elements(const net::Walk &w, const net::Chain &chain) {
   u8 *addresses[net::max_views];
   net::locate(w, thread_x(), addresses);
   net::wait_for_earlier_kernels();
@@ -71,25 +80,33 @@ template <bool has_rare_functions> DEVICE void map_element(const net::Walk &w, c
   }
 
   // The operands are separate variables, because an array with a varying index would lie in memory.
-  float x = net::load(w.views[1], addresses[1]);
-  float first = net::load(w.views[2], addresses[2]);
-  float second = net::load(w.views[3], addresses[3]);
-  float third = net::load(w.views[4], addresses[4]);
+  float x[run], first[run], second[run], third[run];
+#pragma unroll
+  for (int n = 0; n < run; n++) {
+    x[n] = net::load(w.views[1], addresses[1], n);
+    first[n] = net::load(w.views[2], addresses[2], n);
+    second[n] = net::load(w.views[3], addresses[3], n);
+    third[n] = net::load(w.views[4], addresses[4], n);
+  }
 
 #pragma unroll 1
   for (int i = 0; i < chain.length; i++) {
-    int operand = chain.steps[i].operand;
-    float y = chain.steps[i].value;
-    y = operand == 1 ? first : y;
-    y = operand == 2 ? second : y;
-    y = operand == 3 ? third : y;
-    net::Function function = chain.steps[i].function;
-    x = has_rare_functions ? net::compute_rare(function, x, y) : net::compute(function, x, y);
+    net::Step step = chain.steps[i];
+#pragma unroll
+    for (int n = 0; n < run; n++) {
+      float y = net::operand_of(step, first[n], second[n], third[n]);
+      x[n] = has_rare_functions ? net::compute_rare(step.function, x[n], y) : net::compute(step.function, x[n], y);
+    }
   }
-  net::store(w, w.views[0], addresses[0], 0, x);
+
+#pragma unroll
+  for (int n = 0; n < run; n++) {
+    net::store(w, w.views[0], addresses[0], n, x[n]);
+  }
 }
 
-KERNEL net_map(net::Walk w, net::Chain chain) { map_element<false>(w, chain); }
+KERNEL net_map(net::Walk w, net::Chain chain) { map_elements<false, 1>(w, chain); }
+KERNEL net_map_runs(net::Walk w, net::Chain chain) { map_elements<false, net::map_run>(w, chain); }
 
 // net_gather counts a negative index from the end. One that is out of bounds takes the nearest element.
 KERNEL net_gather(net::Walk w) {
@@ -107,4 +124,4 @@ KERNEL net_gather(net::Walk w) {
   net::store(w, w.views[0], addresses[0], 0, net::load(w.views[1], addresses[1], index));
 }
 
-KERNEL net_map_rare(net::Walk w, net::Chain chain) { map_element<true>(w, chain); }
+KERNEL net_map_rare(net::Walk w, net::Chain chain) { map_elements<true, 1>(w, chain); }

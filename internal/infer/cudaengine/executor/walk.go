@@ -125,6 +125,21 @@ func (w *walk) isContinuedBy(strides [maxViews]int) bool {
 	return true
 }
 
+// inRuns divides the outermost axis into so many equal parts, and returns the walk over the first. Each view's
+// step leads to the next part.
+func (w *walk) inRuns(parts int32) walk {
+	runs := *w
+	axis := w.rank - 1
+	partSize := int32(w.sizes[axis].Value) / parts
+
+	runs.count /= parts
+	runs.sizes[axis] = common.NewDivisor(int(partSize))
+	for i := range runs.views {
+		runs.views[i].step = partSize * w.views[i].strides[axis]
+	}
+	return runs
+}
+
 // isAligned reports whether a view's address, and its strides from the given axis on, are whole vectors.
 func (v *view) isAligned(firstAxis int) bool {
 	for _, stride := range v.strides[firstAxis:] {
