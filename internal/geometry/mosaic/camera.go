@@ -10,6 +10,10 @@ import (
 	"github.com/zerocam/zerocam/internal/geometry/lens/optics"
 )
 
+// edgeInset is how far within the centres of a frame's outermost pixels its view ends. So even a rounded
+// position has four pixels around it.
+const edgeInset = 0.01
+
 // camera is a source with the size of its frames and its pose.
 type camera struct {
 	pose
@@ -90,7 +94,7 @@ func (c *camera) margin(target r3.Vec) float64 {
 	}
 
 	u, v := c.lens.Pixel(ray.X, ray.Y, ray.Z)
-	pixelsToEdge := min(u, v, float64(c.size.Width-1)-u, float64(c.size.Height-1)-v)
+	pixelsToEdge := min(u, v, float64(c.size.Width-1)-u, float64(c.size.Height-1)-v) - edgeInset
 	if pixelsToEdge > 0 {
 		return min(pixelsToEdge/c.focalLength, c.maxAngle-math.Acos(min(cosAngle, 1)))
 	}

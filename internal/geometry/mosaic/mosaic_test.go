@@ -113,7 +113,7 @@ func TestWeightsAddUpAndPointIntoTheFrames(t *testing.T) {
 			for pixel, weight := range weights {
 				sums[pixel] += int(weight)
 				u, v := plan.Pixel(camera, pixel%plan.Width, pixel/plan.Width)
-				isInFrame := u >= 0 && u <= 640 && v >= 0 && v <= 320
+				isInFrame := u > 0 && u < 639.995 && v > 0 && v < 319.995
 				if weight > 0 && !isInFrame {
 					t.Fatalf("camera %d has a weight at (%v, %v)", camera, u, v)
 				}
