@@ -177,10 +177,14 @@ func (r *maskReader) describe(d *vision.Detection, index int, c candidate) bool 
 
 	// A model measures from a pixel's corner, and a polygon from its centre.
 	const toCentre = -0.5
-	for i, vertex := range d.Polygon {
-		x := r.to.x.unclipped((originX+vertex[0])/r.x.scale) + toCentre
-		y := r.to.y.unclipped((originY+vertex[1])/r.y.scale) + toCentre
-		d.Polygon[i] = [2]float32{max(x, d.Box[0]), max(y, d.Box[1])}
+	left := r.to.x.unclipped(originX/r.x.scale) + toCentre
+	top := r.to.y.unclipped(originY/r.y.scale) + toCentre
+	cellWidth := r.to.x.scale / r.x.scale
+	cellHeight := r.to.y.scale / r.y.scale
+	for i := range d.Polygon {
+		vertex := &d.Polygon[i]
+		vertex[0] = max(left+cellWidth*vertex[0], d.Box[0])
+		vertex[1] = max(top+cellHeight*vertex[1], d.Box[1])
 	}
 	return true
 }
