@@ -2,7 +2,7 @@
 # Runs the GPU tests, compute-sanitizer, a profiler and the benchmarks. It is check.sh in the bundle
 # that gpu-bundle.sh makes.
 #
-# Usage: check.sh [bench] [paced] [kernel] [objects] [heads] [stages] [blur] [mjpeg] [network] [service] [clips] [python]
+# Usage: check.sh [bench] [paced] [kernel] [objects] [heads] [stages] [blur] [mjpeg] [nvdec] [network] [service] [clips] [python]
 #                 [stereo] [stitch] [doctor] [tests] [memcheck] [racecheck] [profiler] [soak]
 #
 # With no step named, all but soak run. Each step's output goes to a file in the folder $LOGS, or
@@ -17,7 +17,8 @@
 #   stereo                python3 with OpenCV, and the shared data
 #   stitch                PyTorch and OpenCV
 #   mjpeg                 what mjpeg/compare.py says, and the shared data
-#   network               PyTorch, the shared data, and the tests of internal/camera/network
+#   network               PyTorch, and the shared data
+#   nvdec                 the tests of internal/camera/network
 #   blur                  what blur/latency.py says, and the shared data
 #   clips                 ffmpeg with libx264
 #   python                PyTorch, CuPy and JAX
@@ -35,6 +36,7 @@
 #   CASES          a regular expression for the names of the cases of paced.py (default all)
 #   MJPEG          steps and flags of mjpeg/compare.py, such as "decoder --runs 30" (default all)
 #   PACED_SECONDS  the length of compare.py's step paced (default 60)
+#   NETWORK_SECONDS  the length of each of the two runs of the step network (default 10)
 #   SOAK_SECONDS   the length of the step soak (default 300)
 #
 # shellcheck disable=SC2317 # the steps are called by name
@@ -128,15 +130,18 @@ step_mjpeg() {
 	python3 mjpeg/compare.py --zerocam ./zerocam --decoder ./mjpeg-bench ${MJPEG:-}
 }
 
+step_nvdec() {
+	ZEROCAM_CLIPS=$PWD/clips ZEROCAM_REQUIRE=gpu,nvdec internal/camera/network/test -test.v -test.run '^TestNVDEC$/gpu'
+}
+
 step_network() {
-	ZEROCAM_CLIPS=$PWD/clips ZEROCAM_REQUIRE=gpu,nvdec internal/camera/network/test -test.v -test.run '^TestNVDEC$/gpu' || return
 	mkdir -p networks
-	PYTHONPATH=models python3 - <<-'END' || return
+	[ -f networks/v8n-640.onnx ] || PYTHONPATH=models python3 - <<-'END' || return
 		from pathlib import Path
 		from export import export_network
 		export_network("v8n-640", Path("shared/photos/astronaut.png"), Path("networks"))
 	END
-	set -- -clip data/street.h264 -model networks/v8n-640.onnx
+	set -- -clip data/street.h264 -model networks/v8n-640.onnx -for "${NETWORK_SECONDS:-10}s"
 	./network-bench "$@" && ./network-bench "$@" -cameras 128 -wait block -cores 0-3
 }
 
@@ -191,7 +196,7 @@ for package in $packages; do
 	fi
 done
 
-[ $# -gt 0 ] || set -- bench paced kernel objects heads stages blur mjpeg network service clips python stereo stitch doctor tests memcheck racecheck profiler
+[ $# -gt 0 ] || set -- bench paced kernel objects heads stages blur mjpeg nvdec network service clips python stereo stitch doctor tests memcheck racecheck profiler
 for step in "$@"; do
 	if ! command -v "step_$step" >/dev/null; then
 		echo "there is no step $step" >&2

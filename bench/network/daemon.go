@@ -182,3 +182,14 @@ func (d *daemon) stop() error {
 	_ = d.cmd.Wait()
 	return os.RemoveAll(d.dir)
 }
+
+// warnings returns the log of a daemon that has been stopped, without the lines at the level info.
+func (d *daemon) warnings() string {
+	var kept strings.Builder
+	for line := range strings.Lines(d.log.String()) {
+		if !strings.Contains(line, "\tinfo\t") {
+			kept.WriteString(line)
+		}
+	}
+	return kept.String()
+}

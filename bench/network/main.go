@@ -50,8 +50,11 @@ func run() error {
 		return err
 	}
 	measured, err := daemon.measure()
-	if err := errors.Join(err, daemon.stop()); err != nil {
-		return fmt.Errorf("%w\n%s", err, daemon.log.Bytes())
+	if err == nil {
+		err = report(measured, server, clip)
 	}
-	return report(measured, server, clip)
+	if err := errors.Join(err, daemon.stop()); err != nil {
+		return fmt.Errorf("%w\n%s", err, daemon.warnings())
+	}
+	return nil
 }

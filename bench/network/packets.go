@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/binary"
 	"net"
+	"time"
 
 	"github.com/pion/rtp"
 )
@@ -31,6 +32,10 @@ func (w *packetWriter) add(packet rtp.Packet, timestamp uint32) error {
 }
 
 func (w *packetWriter) flush() error {
+	// gortsplib leaves a deadline on the connection after each of its responses.
+	if err := w.conn.SetWriteDeadline(time.Time{}); err != nil {
+		return err
+	}
 	_, err := w.conn.Write(w.pending)
 	w.pending = w.pending[:0]
 	return err
