@@ -1,7 +1,7 @@
 // Package nvdec decodes H.264 and HEVC on a GPU's NVDEC engines. Only the coded bytes cross the bus.
 //
 // Start with [Decoder]. series.go feeds NVIDIA's parser and finds damaged frames, order.go decides when a frame
-// is shown, and output.go copies it to the camera's ring.
+// is shown, and output.go copies it to the camera's ring. lifetime.go has what all decoders share.
 package nvdec
 
 import (
@@ -96,6 +96,11 @@ func Open(options Options, key *coded.Unit) (*Decoder, error) {
 		return nil, err
 	}
 	d := &Decoder{options: options, size: image.Pt(key.Picture.Width, key.Picture.Height), gpu: gpu}
+	openDecoders.Add(1)
+	gpu.OnClose(func() error {
+		openDecoders.Add(-1)
+		return nil
+	})
 
 	d.output, err = newOutput(gpu, key.Picture, options)
 	if err != nil {
@@ -226,5 +231,7 @@ func (d *Decoder) Close() error {
 	if d == nil {
 		return nil
 	}
+	engineLock.Lock()
+	defer engineLock.Unlock()
 	return d.gpu.Close()
 }

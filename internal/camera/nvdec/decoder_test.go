@@ -65,6 +65,11 @@ func TestEachFailedCallIsReportedAndLeaksNothing(t *testing.T) {
 		calls := gpu.FailCall(t, 0, 0, work)
 		testenv.Must(t, err)
 
+		defer func() {
+			if left := nvdec.TimeToCloseAll(); left != 0 {
+				t.Errorf("decoders that need %s to close are still counted", left)
+			}
+		}()
 		for i, name := range calls {
 			gpu.FailCall(t, i+1, gpu.Unknown, work)
 			if leaked := gpu.Objects(t) - objects; err == nil || leaked != 0 {
@@ -117,6 +122,10 @@ func testRandomDamage(t *testing.T, clip *rtsptest.Clip) {
 	decoder, err := nvdec.Open(nvdec.Options{Codec: clip.Codec}, key)
 	testenv.Must(t, err)
 	defer func() { testenv.Must(t, decoder.Close()) }()
+
+	if nvdec.TimeToCloseAll() == 0 {
+		t.Error("the open decoder is not counted")
+	}
 
 	random := rand.New(rand.NewPCG(3, 4))
 	for range 100 {

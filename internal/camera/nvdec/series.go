@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"slices"
-	"sync"
 
 	"github.com/zerocam/zerocam/internal/camera/network/coded"
 	"github.com/zerocam/zerocam/internal/sys/cuda"
@@ -174,13 +173,9 @@ func (h *handler) OnSequence(format nvcuvid.Format) (surfaces int, err error) {
 	return format.Surfaces, h.replaceEngine(format)
 }
 
-// engineMaking lets one camera at a time make an engine. The driver makes only one at a time anyway, and the calls of
-// cameras that are running would have to wait behind all the others.
-var engineMaking sync.Mutex
-
 func (h *handler) replaceEngine(format nvcuvid.Format) error {
-	engineMaking.Lock()
-	defer engineMaking.Unlock()
+	engineLock.Lock()
+	defer engineLock.Unlock()
 
 	return h.gpu.DoOutsideCaptures(func() error {
 		closeErr := h.engine.Close()

@@ -17,6 +17,7 @@ import (
 	"go.uber.org/zap"
 	"go.uber.org/zap/zapcore"
 
+	"github.com/zerocam/zerocam/internal/camera/nvdec"
 	"github.com/zerocam/zerocam/internal/cli/report"
 	"github.com/zerocam/zerocam/internal/config"
 	"github.com/zerocam/zerocam/internal/infer/ortengine"
@@ -70,7 +71,11 @@ func Run(ctx context.Context, plan *config.Plan, version string) (err error) {
 		d.log.Info("using settings from the environment", zap.Strings("variables", plan.Variables))
 	}
 
-	releaseSignals := handleSignals(d.log, onSignal)
+	releaseSignals := handleSignals(d.log, func() time.Duration {
+		extraTime := d.allowForDecoders()
+		onSignal()
+		return extraTime
+	})
 	defer releaseSignals()
 	defer d.flush(signalCtx)
 	hangups, err := catchHangups(d.fromFile)
@@ -111,6 +116,15 @@ func newDaemon(plan *config.Plan, stop func()) *daemon {
 		stop:     stop,
 		plan:     plan,
 	}
+}
+
+// allowForDecoders returns the time that the GPU's video decoders add to a stop, and asks systemd for it.
+func (d *daemon) allowForDecoders() time.Duration {
+	extraTime := nvdec.TimeToCloseAll()
+	if extraTime > 0 {
+		d.notifier.send("EXTEND_TIMEOUT_USEC=%d", (stopTimeout + extraTime + flushTimeout).Microseconds())
+	}
+	return extraTime
 }
 
 // flush delivers the messages that are still queued. Like any program, it waits for stderr without

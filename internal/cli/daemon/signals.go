@@ -24,10 +24,11 @@ const (
 )
 
 // handleSignals calls stop on SIGINT or SIGTERM. It exits the process on a second signal, or if
-// stopping takes longer than stopTimeout. The caller calls release when the run is over.
+// stopping takes longer than stopTimeout and the extra time that stop returns. The caller calls release when
+// the run is over.
 //
 // It also catches SIGPIPE, so that a write to a closed pipe returns an error that sinks can handle.
-func handleSignals(log *zap.Logger, stop func()) (release func()) {
+func handleSignals(log *zap.Logger, stop func() time.Duration) (release func()) {
 	// SIGPIPE is caught and not ignored, because ffmpeg would inherit an ignored signal.
 	brokenPipes := make(chan os.Signal, 1)
 	signal.Notify(brokenPipes, syscall.SIGPIPE)
@@ -44,17 +45,17 @@ func handleSignals(log *zap.Logger, stop func()) (release func()) {
 }
 
 // stopOnSignal returns when signals is closed.
-func stopOnSignal(log *zap.Logger, signals <-chan os.Signal, stop func()) {
+func stopOnSignal(log *zap.Logger, signals <-chan os.Signal, stop func() time.Duration) {
 	first, ok := <-signals
 	if !ok {
 		return
 	}
 	received := time.Now()
-	stop()
+	extraTime := stop()
 	log.Info("finishing the frames in progress; a second signal exits immediately", zap.Stringer("signal", first))
 
 	// The timer is never stopped, because printing the run's error can block as well.
-	time.AfterFunc(stopTimeout, func() {
+	time.AfterFunc(stopTimeout+extraTime, func() {
 		log.Error("a stage, the GPU or a camera does not let go; exiting without it")
 		time.Sleep(lastLogDelay)
 		os.Exit(1)
