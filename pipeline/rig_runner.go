@@ -43,6 +43,9 @@ func openRigRunner(config *cameraConfig, state *cameraState, log *zap.Logger) (*
 
 	source.program = r.program
 	stream.StartUpload = r.program.StartUpload
+	if r.info.Live {
+		stream.BeforeGroup(r.program.DryRun)
+	}
 	log.Info("rig ready", zap.Strings("cameras", source.names), zap.Duration("tolerance", stream.Tolerance()))
 	return r, nil
 }

@@ -83,7 +83,7 @@ func openFrameRunner(
 		return nil, errors.Join(err, r.close())
 	}
 
-	if r.info.Live {
+	if r.info.Live && !r.program.SkipsGPU() {
 		cam.BeforeFrame(r.program.DryRun)
 	}
 	if config.member != nil {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/zerocam/zerocam/capture"
 	"github.com/zerocam/zerocam/internal/camera"
 	"github.com/zerocam/zerocam/internal/camera/group"
 	"github.com/zerocam/zerocam/internal/program"
@@ -66,6 +67,9 @@ func (p *Pipeline) newTeam(rig Rig, cameras []Camera) *rigTeam {
 	own := rig.asCamera()
 	own.Capture = t.cameras[0].Capture
 	own.Reconnect = true
+	if p.config.Backend == CUDA && own.Capture.Wait != capture.Block {
+		t.grouper.Spin()
+	}
 	s := p.newSupervisor(own)
 	s.config.team = t
 	t.supervisors = append(t.supervisors, s)

@@ -2,11 +2,13 @@ package program
 
 import "slices"
 
-// isIdle reports whether the GPU has nothing to do for the next frame, unless that is read back.
-func (p *Program) isIdle() bool {
+// SkipsGPU reports whether Run leaves the GPU alone, unless a sink wants the frame's image.
+func (p *Program) SkipsGPU() bool {
+	if p.gpu == nil || !p.skipsIdleFrames {
+		return false
+	}
 	hasWork := func(s *step) bool { return len(s.launches) > 0 || s.hasCondition() }
-	r := p.replay
-	return r.bands == nil && len(r.copies.targets) == 0 && !slices.ContainsFunc(p.steps, hasWork)
+	return p.replay.bands == nil && !slices.ContainsFunc(p.steps, hasWork)
 }
 
 // skipFrame takes the place of runOnGPU for such a frame. A later Read uploads what it needs.

@@ -237,7 +237,7 @@ func (p *Program) Run(slot int, readback *Readback, pixels *Pixels) error {
 	if err := p.replay.dryRun.takeError(); err != nil {
 		return err
 	}
-	if p.skipsIdleFrames && readback == nil && p.isIdle() {
+	if p.SkipsGPU() && readback == nil && len(p.replay.copies.targets) == 0 {
 		p.skipFrame()
 		return nil
 	}

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/zerocam/zerocam/internal/camera"
@@ -22,6 +23,9 @@ import (
 type Grouper struct {
 	tolerance time.Duration
 	members   []*Member
+	spins     bool
+	// offers counts the calls of Offer. It rises after each has unlocked mu, so a spinning rig finds that free.
+	offers atomic.Uint64
 
 	// mu guards the fields below, and those of the members and of the stream.
 	mu sync.Mutex

@@ -69,9 +69,13 @@ func (s *Stream) add(index int, lease *camera.Frame) {
 		return
 	}
 
-	// The upload comes first, so that it runs while the rig's thread wakes.
+	// The rig's thread wakes while the upload is started. If it may spin, it wakes for a group's first frame.
+	isSleeping := s.spinsUntil == 0
+	if isSleeping && (s.grouper.spins || len(s.ready.Frames) > 0 || s.checkCameras() != nil) {
+		s.waiter.Wake()
+	}
 	s.startUploads()
-	if len(s.ready.Frames) > 0 || s.uploadErr != nil || s.checkCameras() != nil {
+	if s.uploadErr != nil {
 		s.waiter.Wake()
 	}
 }

@@ -62,7 +62,8 @@ func (m *Member) Offer(ctx context.Context, frame *camera.Frame) error {
 		m.wakeWhenDone(ctx)
 	}
 
-	g.mu.Lock()
+	defer g.offers.Add(1)
+	g.lockSoon()
 	defer g.mu.Unlock()
 
 	for m.mustWait() && ctx.Err() == nil {

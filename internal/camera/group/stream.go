@@ -82,9 +82,11 @@ type Stream struct {
 	// closestMiss is the least skew that the rule has refused since the last group, or 0.
 	closestMiss time.Duration
 	hasWarned   bool
-	isWaiting   bool
-	uploadErr   error
-	ended       bool
+	// isWaiting is set while Next waits. It spins if spinsUntil is set, and sleeps otherwise.
+	isWaiting  bool
+	spinsUntil int64
+	uploadErr  error
+	ended      bool
 }
 
 // Open returns a transient error unless all cameras are open.
@@ -164,6 +166,16 @@ func (s *Stream) Slowest() int {
 	return s.slowest
 }
 
+// BeforeGroup has Next call a function shortly before each group is due, and never during a call of
+// StartUpload. Call it before the first Next.
+func (s *Stream) BeforeGroup(prepare func()) {
+	s.waiter.BeforeEvent(func() {
+		s.grouper.mu.Lock()
+		defer s.grouper.mu.Unlock()
+		prepare()
+	})
+}
+
 // Next returns the newest group of live cameras, or the next group of any others. It returns io.EOF once a
 // camera has ended, and a transient error once one is lost. It does not allocate as long as ctx stays the same.
 func (s *Stream) Next(ctx context.Context) (*Group, error) {
@@ -174,9 +186,14 @@ func (s *Stream) Next(ctx context.Context) (*Group, error) {
 	}
 
 	for {
+		offers := s.grouper.offers.Load()
 		found, err := s.tryNext(ctx)
 		if found != nil || err != nil {
 			return found, err
+		}
+		if s.spinsUntil != 0 {
+			s.spin(offers)
+			continue
 		}
 		if _, err := s.waiter.Wait(time.Hour); err != nil {
 			s.stopWaiting()
@@ -199,7 +216,7 @@ func (s *Stream) stopWaiting() {
 
 // tryNext does not wait. It returns neither a group nor an error if none is ready.
 func (s *Stream) tryNext(ctx context.Context) (*Group, error) {
-	s.grouper.mu.Lock()
+	s.grouper.lockSoon()
 	defer s.grouper.mu.Unlock()
 
 	s.isWaiting = false
@@ -216,6 +233,7 @@ func (s *Stream) tryNext(ctx context.Context) (*Group, error) {
 	}
 
 	s.isWaiting = true
+	s.spinsUntil = s.spinDeadline()
 	s.startUploads()
 	if s.uploadErr != nil {
 		s.isWaiting = false

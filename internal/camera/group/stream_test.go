@@ -6,12 +6,14 @@ import (
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
 	"go.uber.org/zap"
 
 	"github.com/zerocam/zerocam/internal/camera"
+	"github.com/zerocam/zerocam/internal/framebuf"
 	"github.com/zerocam/zerocam/internal/testenv"
 	"github.com/zerocam/zerocam/internal/usererr"
 )
@@ -93,6 +95,40 @@ func TestAFrameIsUploadedBeforeItsGroupIsComplete(t *testing.T) {
 		t.Errorf("the frames are %+v", group.Frames)
 	}
 	s.finish(1)
+}
+
+func TestASpinningRigMissesNoGroup(t *testing.T) {
+	const frames = 50
+	g := New([]string{"left", "right"}, 0)
+	g.spins = true
+
+	var cameras sync.WaitGroup
+	for i := range 2 {
+		m := g.Member(i)
+		m.Join(Source{Slots: make([][]*framebuf.Buffer, ringSlots)})
+		cameras.Go(func() {
+			for n := range uint64(frames) {
+				frame := camera.NewFrame(func() {})
+				frame.Sequence = n
+				if err := errors.Join(m.Offer(t.Context(), frame), frame.Release()); err != nil {
+					t.Error(err)
+				}
+			}
+			m.End(false)
+			m.Leave()
+		})
+	}
+
+	stream, err := g.Open(zap.NewNop())
+	testenv.Must(t, err)
+	for n := range uint64(frames) {
+		group, err := stream.Next(t.Context())
+		testenv.Must(t, err)
+		expectGroup(t, group, n, n)
+		stream.Release()
+	}
+	testenv.Must(t, stream.Close())
+	cameras.Wait()
 }
 
 func TestAFailedUploadEndsTheStream(t *testing.T) {
