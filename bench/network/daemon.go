@@ -20,7 +20,7 @@ import (
 const (
 	// settleTime passes between the first record of the last camera and the measurement. A camera first decodes
 	// what has come since its last key frame.
-	settleTime = 2 * time.Second
+	settleTime = 3 * time.Second
 	// silenceLimit ends a daemon that gives no records. The first start with a model can take long.
 	silenceLimit = 2 * time.Minute
 )
