@@ -38,6 +38,9 @@ var (
 )
 
 func TestFiles(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it starts ffmpeg many times")
+	}
 	gpu.Parallel(t)
 	testenv.Program(t, testenv.FFmpeg, "ffmpeg")
 	gpu.BothWithNVDEC(t, func(t *testing.T) {
