@@ -11,11 +11,13 @@ import (
 //
 //   - locate finds each position's window in the frame.
 //   - One of the fetch functions loads the window's rows, and converts their samples to levels.
-//   - mixBayer or mixGrey blends the levels, and converts the result to balanced light.
-//   - applyCurve or applyGreyCurve looks up the bytes.
+//   - mixBayer or mixGrey blends the levels.
+//   - toLight converts the result to balanced light, and applyCurve or applyGreyCurve looks up the bytes.
 //
 // Windows that touch the frame's border are moved inside, so no load leaves the frame, and a run can
 // be rounded up to whole groups. [Raw.At] then corrects those positions.
+//
+// With AVX2, patch_amd64.go has a faster way to the levels for positions that are close together.
 //
 // Where raw_cpu.go reverses the rows of a window, the vector code reverses the columns. That gives the
 // same window turned by half a turn, and the demosaic is symmetric.
@@ -23,7 +25,8 @@ const (
 	// RunLength is the most positions that a [VectorReader] takes at once.
 	RunLength = 256
 	// groupSize is the number of positions that a pass takes at once.
-	groupSize = 16
+	groupSize    = 16
+	groupsPerRun = RunLength / groupSize
 	// loadBytes is how many bytes are loaded for a row of a window.
 	loadBytes = 16
 )
@@ -35,7 +38,9 @@ type Positions = [2][RunLength]int32
 type Scratch struct {
 	locations locations
 	windows   windows
-	light     [3][RunLength]uint16
+	patches   patchScratch
+	// light holds the levels of each colour, and later its light.
+	light [3][RunLength]uint16
 	// padded takes the results of a run that ends within a group, as they would overrun the output.
 	padded [3 * RunLength]byte
 }
@@ -48,79 +53,118 @@ type locations struct {
 	offsets  [RunLength]int32
 	shuffles [RunLength]int32
 	// inner has a bit for each window that did not have to be moved.
-	inner [RunLength / groupSize]uint16
+	inner [groupsPerRun]uint16
 }
 
 // windows holds the levels of each row of a run's windows. Their order within a group depends on the
 // instruction set.
 type windows [4][RunLength * 4]int16
 
+// groupSet has a bit for each group of a run.
+type groupSet uint32
+
+// takeRange removes the first range of neighbouring groups, and returns its positions.
+func (s *groupSet) takeRange() (first, count int) {
+	firstGroup := bits.TrailingZeros32(uint32(*s))
+	groups := bits.TrailingZeros32(^uint32(*s >> firstGroup))
+	*s &^= 1<<(firstGroup+groups) - 1
+	return firstGroup * groupSize, groups * groupSize
+}
+
+// firstGroups returns the set of the first count groups.
+func firstGroups(count int) groupSet {
+	return 1<<count - 1
+}
+
+// run holds what the passes share for one run.
+type run struct {
+	*Scratch
+	at   *Positions
+	data *byte
+	rule levelRule
+	// hasLowSamples is set for samples of less than 16 bits, in the low bits of a byte or a word.
+	hasLowSamples bool
+	// moved has a bit for each position whose window had to be moved.
+	moved [groupsPerRun]uint16
+}
+
 // RGB fills dst with the colours at the first positions.
 func (v *VectorReader) RGB(scratch *Scratch, dst []byte, at *Positions) {
-	count := intmath.DivideUp(len(dst)/3, groupSize) * groupSize
-	locate(&scratch.locations, at, &v.geometry, count)
-	v.fetch(scratch, count)
-	v.mix(scratch, at, count)
+	t := v.raw.currentTuning()
+	r := run{
+		Scratch:       scratch,
+		at:            at,
+		data:          v.firstByte(),
+		rule:          v.raw.newLevelRule(t.shift),
+		hasLowSamples: t.shift == 0 && v.raw.mask < math.MaxUint16 && v.raw.packing != rawPacked,
+	}
 
-	if 3*count == len(dst) {
+	groups := intmath.DivideUp(len(dst)/3, groupSize)
+	for remaining := v.levelsFromPatches(&r, groups); remaining != 0; {
+		first, count := remaining.takeRange()
+		v.levelsFromWindows(&r, first, count)
+	}
+
+	if count := groups * groupSize; 3*count == len(dst) {
 		v.toBytes(dst, scratch, count)
 	} else {
 		v.toBytes(scratch.padded[:], scratch, count)
 		copy(dst, scratch.padded[:])
 	}
-	v.correctBorder(dst, at, &scratch.locations)
+	v.correctBorder(dst, &r)
 }
 
-func (v *VectorReader) fetch(scratch *Scratch, count int) {
-	r := v.raw
-	shift := r.currentTuning().shift
-	rule := r.newLevelRule(shift)
-	data := v.firstByte()
-	stride := int(r.stride)
-
-	switch {
-	case r.packing == rawPacked:
-		fetchPacked(&scratch.windows, data, &scratch.locations, &v.shuffles, stride, count)
-	case shift == 0 && r.mask < math.MaxUint16:
-		fetchLowSamples(&scratch.windows, data, &scratch.locations, &v.shuffles, stride, count, &rule)
-	default:
-		fetchSamples(&scratch.windows, data, &scratch.locations, &v.shuffles, stride, count, &rule)
+// levelsFromWindows fills in the levels of count positions from first on.
+func (v *VectorReader) levelsFromWindows(r *run, first, count int) {
+	at := &r.at[0][first]
+	locate(&r.locations, at, &v.geometry, count)
+	for i, inner := range r.locations.inner[:count/groupSize] {
+		r.moved[first/groupSize+i] = ^inner
 	}
-}
 
-func (v *VectorReader) mix(scratch *Scratch, at *Positions, count int) {
-	mixing := v.mixing
-	for colour, gain := range v.raw.currentTuning().gains {
-		mixing.gains[colour] = newGainFactor(gain)
+	stride := int(v.raw.stride)
+	switch {
+	case v.raw.packing == rawPacked:
+		fetchPacked(&r.windows, r.data, &r.locations, &v.shuffles, stride, count)
+	case r.hasLowSamples:
+		fetchLowSamples(&r.windows, r.data, &r.locations, &v.shuffles, stride, count, &r.rule)
+	default:
+		fetchSamples(&r.windows, r.data, &r.locations, &v.shuffles, stride, count, &r.rule)
 	}
 
 	if v.raw.isBayer != 0 {
-		mixBayer(&scratch.light, &scratch.windows, at, &mixing, count)
+		mixBayer(&r.light[0][first], &r.windows, at, &v.mosaic, count)
 	} else {
-		mixGrey(&scratch.light, &scratch.windows, at, &mixing, count)
+		mixGrey(&r.light[0][first], &r.windows, at, count)
 	}
 }
 
 // toBytes writes the colours of count positions, which are whole groups.
 func (v *VectorReader) toBytes(dst []byte, scratch *Scratch, count int) {
 	curve := (*[maxLight + 1]byte)(v.raw.curve.Bytes())
-	if v.raw.isBayer != 0 {
-		applyCurve(&dst[0], &scratch.light, curve, count)
-	} else {
+	if v.raw.isBayer == 0 {
+		rule := v.raw.newLightRule(unitGain)
+		toLight(&scratch.light[0], &rule, count)
 		applyGreyCurve(&dst[0], &scratch.light, curve, count)
+		return
 	}
+
+	for colour, gain := range v.raw.currentTuning().gains {
+		rule := v.raw.newLightRule(gain)
+		toLight(&scratch.light[colour], &rule, count)
+	}
+	applyCurve(&dst[0], &scratch.light, curve, count)
 }
 
 // correctBorder repeats the positions whose windows were moved.
-func (v *VectorReader) correctBorder(dst []byte, at *Positions, l *locations) {
-	count := len(dst) / 3
-	for first := 0; first < count; first += groupSize {
-		for moved := ^l.inner[first/groupSize]; moved != 0; moved &= moved - 1 {
-			i := first + bits.TrailingZeros16(moved)
-			if i >= count {
+func (v *VectorReader) correctBorder(dst []byte, r *run) {
+	for group, moved := range &r.moved {
+		for ; moved != 0; moved &= moved - 1 {
+			i := group*groupSize + bits.TrailingZeros16(moved)
+			if 3*i >= len(dst) {
 				return
 			}
-			dst[3*i], dst[3*i+1], dst[3*i+2] = v.raw.At(at[0][i], at[1][i])
+			dst[3*i], dst[3*i+1], dst[3*i+2] = v.raw.At(r.at[0][i], r.at[1][i])
 		}
 	}
 }

@@ -898,7 +898,7 @@ GLOBL topOfLowByte<>(SB), RODATA|NOPTR, $32
 
 // func mixBayer(dst *byte, w *byte, at *byte, m *byte, count int)
 // Requires: AVX, AVX2
-TEXT ·mixBayer(SB), $64-40
+TEXT ·mixBayer(SB), $288-40
 	MOVQ         dst+0(FP), AX
 	MOVQ         w+8(FP), CX
 	MOVQ         at+16(FP), DX
@@ -907,209 +907,137 @@ TEXT ·mixBayer(SB), $64-40
 	VMOVDQU      Y0, (SP)
 	VPBROADCASTW 2(BX), Y0
 	VMOVDQU      Y0, 32(SP)
-	MOVQ         count+32(FP), SI
-	XORQ         DI, DI
+	MOVQ         count+32(FP), BX
+	XORQ         SI, SI
 
 loop5:
-	VMOVDQU   (DX)(DI*4), Y0
-	VPAND     belowTwoPixels<>+0(SB), Y0, Y0
-	VMOVDQU   32(DX)(DI*4), Y1
-	VPAND     belowTwoPixels<>+0(SB), Y1, Y1
-	VPACKUSDW Y1, Y0, Y0
-	VPERMQ    $0xd8, Y0, Y0
-	VMOVDQU   1024(DX)(DI*4), Y1
-	VPAND     belowTwoPixels<>+0(SB), Y1, Y1
-	VMOVDQU   1056(DX)(DI*4), Y2
-	VPAND     belowTwoPixels<>+0(SB), Y2, Y2
-	VPACKUSDW Y2, Y1, Y1
-	VPERMQ    $0xd8, Y1, Y1
-
-	// A reversed window's position comes to lie in the second pixel, and is reflected from there.
-	VPAND        wholePixels<>+0(SB), Y1, Y2
-	VPXOR        Y2, Y0, Y0
-	VPXOR        (SP), Y0, Y0
-	VMOVDQU      twoPixels<>+0(SB), Y3
-	VPSUBW       Y0, Y3, Y3
-	VPMINUW      Y0, Y3, Y0
-	VPXOR        Y2, Y1, Y1
-	VPMULLW      toWeight<>+0(SB), Y0, Y0
-	VPMULLW      toWeight<>+0(SB), Y1, Y1
-	VPADDW       halfWeight<>+0(SB), Y0, Y3
-	VMOVDQU      (CX)(DI*8), Y4
-	VMOVDQU      32(CX)(DI*8), Y5
-	VPUNPCKLDQ   Y5, Y4, Y6
-	VPUNPCKHDQ   Y5, Y4, Y4
-	VMOVDQU      64(CX)(DI*8), Y5
-	VMOVDQU      96(CX)(DI*8), Y7
-	VPUNPCKLDQ   Y7, Y5, Y8
-	VPUNPCKHDQ   Y7, Y5, Y5
-	VPUNPCKLQDQ  Y8, Y6, Y7
-	VPUNPCKLQDQ  Y5, Y4, Y4
-	VPSUBW       Y4, Y7, Y4
-	VPMULHRSW    Y3, Y4, Y4
-	VPADDW       Y7, Y4, Y4
-	VPUNPCKHQDQ  Y8, Y6, Y5
-	VMOVDQU      2048(CX)(DI*8), Y6
-	VMOVDQU      2080(CX)(DI*8), Y7
-	VPUNPCKLDQ   Y7, Y6, Y8
-	VPUNPCKHDQ   Y7, Y6, Y6
-	VMOVDQU      2112(CX)(DI*8), Y7
-	VMOVDQU      2144(CX)(DI*8), Y9
-	VPUNPCKLDQ   Y9, Y7, Y10
-	VPUNPCKHDQ   Y9, Y7, Y7
-	VPUNPCKLQDQ  Y10, Y8, Y9
-	VPAVGW       Y5, Y9, Y5
-	VPUNPCKHQDQ  Y10, Y8, Y8
-	VPUNPCKHQDQ  Y7, Y6, Y9
-	VPSUBW       Y9, Y8, Y9
-	VPMULHRSW    Y0, Y9, Y9
-	VPADDW       Y8, Y9, Y8
-	VPUNPCKLQDQ  Y7, Y6, Y6
-	VMOVDQU      4096(CX)(DI*8), Y7
-	VMOVDQU      4128(CX)(DI*8), Y9
-	VPUNPCKLDQ   Y9, Y7, Y10
-	VPUNPCKHDQ   Y9, Y7, Y7
-	VMOVDQU      4160(CX)(DI*8), Y9
-	VMOVDQU      4192(CX)(DI*8), Y11
-	VPUNPCKLDQ   Y11, Y9, Y12
-	VPUNPCKHDQ   Y11, Y9, Y9
-	VPUNPCKLQDQ  Y12, Y10, Y11
-	VPUNPCKLQDQ  Y9, Y7, Y13
-	VPSUBW       Y13, Y11, Y13
-	VPMULHRSW    Y3, Y13, Y3
-	VPADDW       Y11, Y3, Y3
-	VPADDW       halfWeight<>+0(SB), Y1, Y11
-	VPSUBW       Y3, Y4, Y3
-	VPMULHRSW    Y11, Y3, Y3
-	VPADDW       Y4, Y3, Y3
-	VPUNPCKHQDQ  Y12, Y10, Y4
-	VPUNPCKHQDQ  Y9, Y7, Y7
-	VPAVGW       Y6, Y4, Y9
-	VPAVGW       Y9, Y5, Y5
-	VPADDW       Y0, Y0, Y10
-	VPSUBW       Y6, Y5, Y6
-	VPMULHRSW    Y10, Y6, Y6
-	VPADDW       Y5, Y6, Y5
-	VMOVDQU      6144(CX)(DI*8), Y6
-	VMOVDQU      6176(CX)(DI*8), Y10
-	VPUNPCKLDQ   Y10, Y6, Y11
-	VPUNPCKHDQ   Y10, Y6, Y6
-	VMOVDQU      6208(CX)(DI*8), Y10
-	VMOVDQU      6240(CX)(DI*8), Y12
-	VPUNPCKLDQ   Y12, Y10, Y13
-	VPUNPCKHDQ   Y12, Y10, Y10
-	VPUNPCKHQDQ  Y13, Y11, Y11
-	VPUNPCKHQDQ  Y10, Y6, Y12
-	VPSUBW       Y12, Y11, Y12
-	VPMULHRSW    Y0, Y12, Y12
-	VPADDW       Y11, Y12, Y11
-	VPSUBW       Y11, Y8, Y11
-	VPMULHRSW    Y1, Y11, Y11
-	VPADDW       Y8, Y11, Y8
-	VPUNPCKLQDQ  Y10, Y6, Y6
-	VPAVGW       Y7, Y6, Y6
-	VPAVGW       Y9, Y6, Y6
-	VPADDW       Y0, Y0, Y0
-	VPSUBW       Y6, Y4, Y6
-	VPMULHRSW    Y0, Y6, Y0
-	VPADDW       Y4, Y0, Y0
-	VPADDW       Y1, Y1, Y1
-	VPSUBW       Y0, Y5, Y0
-	VPMULHRSW    Y1, Y0, Y0
-	VPADDW       Y5, Y0, Y0
-	VPXOR        32(SP), Y2, Y1
-	VPCMPEQW     wholePixels<>+0(SB), Y1, Y1
-	VPXOR        Y8, Y3, Y2
-	VPAND        Y1, Y2, Y1
-	VPXOR        Y1, Y8, Y2
-	VMOVDQU      Y2, (AX)(DI*2)
-	VMOVDQU      Y0, 512(AX)(DI*2)
-	VPXOR        Y1, Y3, Y0
-	VMOVDQU      Y0, 1024(AX)(DI*2)
-	ADDQ         $0x10, DI
-	CMPQ         DI, SI
-	JLT          loop5
-	VPBROADCASTW 4(BX), Y0
-	VPBROADCASTW 6(BX), Y1
-	VPBROADCASTW 8(BX), Y2
-	VPBROADCASTW 10(BX), Y3
-	VPBROADCASTW 12(BX), Y4
-	VPBROADCASTW 14(BX), Y5
-	VPBROADCASTW 16(BX), Y6
-	VMOVDQU      maxLight<>+0(SB), Y7
-	MOVQ         count+32(FP), CX
-	XORQ         DX, DX
-
-loop6:
-	VMOVDQU      (AX)(DX*2), Y8
-	VPSUBUSW     Y0, Y8, Y8
-	VPMINUW      Y1, Y8, Y8
-	VPMULLW      Y2, Y8, Y9
-	VPMULHRSW    Y3, Y8, Y8
-	VPADDW       Y9, Y8, Y8
-	VPMINUW      Y4, Y8, Y8
-	VPMULLW      Y5, Y8, Y9
-	VPMULHRSW    Y6, Y8, Y8
-	VPADDW       Y9, Y8, Y8
-	VPMINUW      Y7, Y8, Y8
-	VMOVDQU      Y8, (AX)(DX*2)
-	ADDQ         $0x10, DX
-	CMPQ         DX, CX
-	JLT          loop6
-	VPBROADCASTW 4(BX), Y0
-	VPBROADCASTW 6(BX), Y1
-	VPBROADCASTW 8(BX), Y2
-	VPBROADCASTW 10(BX), Y3
-	VPBROADCASTW 18(BX), Y4
-	VPBROADCASTW 20(BX), Y5
-	VPBROADCASTW 22(BX), Y6
-	VMOVDQU      maxLight<>+0(SB), Y7
-	MOVQ         count+32(FP), CX
-	XORQ         DX, DX
-
-loop7:
-	VMOVDQU      512(AX)(DX*2), Y8
-	VPSUBUSW     Y0, Y8, Y8
-	VPMINUW      Y1, Y8, Y8
-	VPMULLW      Y2, Y8, Y9
-	VPMULHRSW    Y3, Y8, Y8
-	VPADDW       Y9, Y8, Y8
-	VPMINUW      Y4, Y8, Y8
-	VPMULLW      Y5, Y8, Y9
-	VPMULHRSW    Y6, Y8, Y8
-	VPADDW       Y9, Y8, Y8
-	VPMINUW      Y7, Y8, Y8
-	VMOVDQU      Y8, 512(AX)(DX*2)
-	ADDQ         $0x10, DX
-	CMPQ         DX, CX
-	JLT          loop7
-	VPBROADCASTW 4(BX), Y0
-	VPBROADCASTW 6(BX), Y1
-	VPBROADCASTW 8(BX), Y2
-	VPBROADCASTW 10(BX), Y3
-	VPBROADCASTW 24(BX), Y4
-	VPBROADCASTW 26(BX), Y5
-	VPBROADCASTW 28(BX), Y6
-	VMOVDQU      maxLight<>+0(SB), Y7
-	MOVQ         count+32(FP), CX
-	XORQ         DX, DX
-
-loop8:
-	VMOVDQU   1024(AX)(DX*2), Y8
-	VPSUBUSW  Y0, Y8, Y8
-	VPMINUW   Y1, Y8, Y8
-	VPMULLW   Y2, Y8, Y9
-	VPMULHRSW Y3, Y8, Y8
-	VPADDW    Y9, Y8, Y8
-	VPMINUW   Y4, Y8, Y8
-	VPMULLW   Y5, Y8, Y9
-	VPMULHRSW Y6, Y8, Y8
-	VPADDW    Y9, Y8, Y8
-	VPMINUW   Y7, Y8, Y8
-	VMOVDQU   Y8, 1024(AX)(DX*2)
-	ADDQ      $0x10, DX
-	CMPQ      DX, CX
-	JLT       loop8
+	VMOVDQU     (DX)(SI*4), Y0
+	VPAND       belowTwoPixels<>+0(SB), Y0, Y0
+	VMOVDQU     32(DX)(SI*4), Y1
+	VPAND       belowTwoPixels<>+0(SB), Y1, Y1
+	VPACKUSDW   Y1, Y0, Y0
+	VPERMQ      $0xd8, Y0, Y0
+	VMOVDQU     1024(DX)(SI*4), Y1
+	VPAND       belowTwoPixels<>+0(SB), Y1, Y1
+	VMOVDQU     1056(DX)(SI*4), Y2
+	VPAND       belowTwoPixels<>+0(SB), Y2, Y2
+	VPACKUSDW   Y2, Y1, Y1
+	VPERMQ      $0xd8, Y1, Y1
+	VPAND       wholePixels<>+0(SB), Y1, Y2
+	VPXOR       Y2, Y0, Y0
+	VPXOR       (SP), Y0, Y0
+	VPXOR       Y2, Y1, Y1
+	VMOVDQU     twoPixels<>+0(SB), Y3
+	VPSUBW      Y0, Y3, Y3
+	VPMINUW     Y0, Y3, Y0
+	VPMULLW     toWeight<>+0(SB), Y0, Y0
+	VMOVDQU     Y0, 64(SP)
+	VPMULLW     toWeight<>+0(SB), Y1, Y0
+	VMOVDQU     Y0, 96(SP)
+	VMOVDQU     Y2, 128(SP)
+	VMOVDQU     (CX)(SI*8), Y0
+	VMOVDQU     32(CX)(SI*8), Y1
+	VPUNPCKLDQ  Y1, Y0, Y2
+	VPUNPCKHDQ  Y1, Y0, Y0
+	VMOVDQU     64(CX)(SI*8), Y1
+	VMOVDQU     96(CX)(SI*8), Y3
+	VPUNPCKLDQ  Y3, Y1, Y4
+	VPUNPCKHDQ  Y3, Y1, Y1
+	VPUNPCKHQDQ Y4, Y2, Y3
+	VMOVDQU     Y3, 160(SP)
+	VPUNPCKLQDQ Y4, Y2, Y2
+	VPUNPCKLQDQ Y1, Y0, Y0
+	VMOVDQU     64(SP), Y1
+	VPADDW      halfWeight<>+0(SB), Y1, Y1
+	VPSUBW      Y0, Y2, Y0
+	VPMULHRSW   Y1, Y0, Y0
+	VPADDW      Y2, Y0, Y0
+	VMOVDQU     4096(CX)(SI*8), Y2
+	VMOVDQU     4128(CX)(SI*8), Y3
+	VPUNPCKLDQ  Y3, Y2, Y4
+	VPUNPCKHDQ  Y3, Y2, Y2
+	VMOVDQU     4160(CX)(SI*8), Y3
+	VMOVDQU     4192(CX)(SI*8), Y5
+	VPUNPCKLDQ  Y5, Y3, Y6
+	VPUNPCKHDQ  Y5, Y3, Y3
+	VPUNPCKLQDQ Y6, Y4, Y5
+	VPUNPCKLQDQ Y3, Y2, Y7
+	VPSUBW      Y7, Y5, Y7
+	VPMULHRSW   Y1, Y7, Y1
+	VPADDW      Y5, Y1, Y1
+	VMOVDQU     96(SP), Y5
+	VPADDW      halfWeight<>+0(SB), Y5, Y5
+	VPSUBW      Y1, Y0, Y1
+	VPMULHRSW   Y5, Y1, Y1
+	VPADDW      Y0, Y1, Y0
+	VMOVDQU     Y0, 192(SP)
+	VPUNPCKHQDQ Y6, Y4, Y0
+	VMOVDQU     Y0, 224(SP)
+	VPUNPCKHQDQ Y3, Y2, Y0
+	VMOVDQU     Y0, 256(SP)
+	VMOVDQU     2048(CX)(SI*8), Y0
+	VMOVDQU     2080(CX)(SI*8), Y1
+	VPUNPCKLDQ  Y1, Y0, Y2
+	VPUNPCKHDQ  Y1, Y0, Y0
+	VMOVDQU     2112(CX)(SI*8), Y1
+	VMOVDQU     2144(CX)(SI*8), Y3
+	VPUNPCKLDQ  Y3, Y1, Y4
+	VPUNPCKHDQ  Y3, Y1, Y1
+	VPUNPCKLQDQ Y4, Y2, Y3
+	VPAVGW      160(SP), Y3, Y3
+	VMOVDQU     6144(CX)(SI*8), Y5
+	VMOVDQU     6176(CX)(SI*8), Y6
+	VPUNPCKLDQ  Y6, Y5, Y7
+	VPUNPCKHDQ  Y6, Y5, Y5
+	VMOVDQU     6208(CX)(SI*8), Y6
+	VMOVDQU     6240(CX)(SI*8), Y8
+	VPUNPCKLDQ  Y8, Y6, Y9
+	VPUNPCKHDQ  Y8, Y6, Y6
+	VPUNPCKLQDQ Y6, Y5, Y8
+	VPAVGW      256(SP), Y8, Y8
+	VPUNPCKLQDQ Y1, Y0, Y10
+	VPUNPCKHQDQ Y4, Y2, Y2
+	VPUNPCKHQDQ Y1, Y0, Y0
+	VPSUBW      Y0, Y2, Y0
+	VPMULHRSW   64(SP), Y0, Y0
+	VPADDW      Y2, Y0, Y0
+	VPUNPCKHQDQ Y9, Y7, Y1
+	VPUNPCKHQDQ Y6, Y5, Y2
+	VPSUBW      Y2, Y1, Y2
+	VPMULHRSW   64(SP), Y2, Y2
+	VPADDW      Y1, Y2, Y1
+	VPSUBW      Y1, Y0, Y1
+	VPMULHRSW   96(SP), Y1, Y1
+	VPADDW      Y0, Y1, Y0
+	VMOVDQU     224(SP), Y1
+	VPAVGW      Y10, Y1, Y2
+	VMOVDQU     64(SP), Y4
+	VPADDW      Y4, Y4, Y4
+	VPAVGW      Y2, Y3, Y3
+	VPSUBW      Y10, Y3, Y5
+	VPMULHRSW   Y4, Y5, Y5
+	VPADDW      Y3, Y5, Y3
+	VPAVGW      Y2, Y8, Y2
+	VPSUBW      Y2, Y1, Y2
+	VPMULHRSW   Y4, Y2, Y2
+	VPADDW      Y1, Y2, Y1
+	VMOVDQU     96(SP), Y2
+	VPADDW      Y2, Y2, Y2
+	VPSUBW      Y1, Y3, Y1
+	VPMULHRSW   Y2, Y1, Y1
+	VPADDW      Y3, Y1, Y1
+	VMOVDQU     128(SP), Y2
+	VPCMPEQW    32(SP), Y2, Y2
+	VPXOR       192(SP), Y0, Y3
+	VPANDN      Y3, Y2, Y2
+	VPXOR       Y2, Y0, Y0
+	VPXOR       192(SP), Y2, Y2
+	VMOVDQU     Y0, (AX)(SI*2)
+	VMOVDQU     Y1, 512(AX)(SI*2)
+	VMOVDQU     Y2, 1024(AX)(SI*2)
+	ADDQ        $0x10, SI
+	CMPQ        SI, BX
+	JLT         loop5
 	VZEROUPPER
 	RET
 
@@ -1163,87 +1091,685 @@ DATA halfWeight<>+24(SB)/4, $0xc000c000
 DATA halfWeight<>+28(SB)/4, $0xc000c000
 GLOBL halfWeight<>(SB), RODATA|NOPTR, $32
 
-DATA maxLight<>+0(SB)/4, $0x3fff3fff
-DATA maxLight<>+4(SB)/4, $0x3fff3fff
-DATA maxLight<>+8(SB)/4, $0x3fff3fff
-DATA maxLight<>+12(SB)/4, $0x3fff3fff
-DATA maxLight<>+16(SB)/4, $0x3fff3fff
-DATA maxLight<>+20(SB)/4, $0x3fff3fff
-DATA maxLight<>+24(SB)/4, $0x3fff3fff
-DATA maxLight<>+28(SB)/4, $0x3fff3fff
-GLOBL maxLight<>(SB), RODATA|NOPTR, $32
-
-// func mixGrey(dst *byte, w *byte, at *byte, m *byte, count int)
+// func mixGrey(dst *byte, w *byte, at *byte, count int)
 // Requires: AVX, AVX2
-TEXT ·mixGrey(SB), $0-40
+TEXT ·mixGrey(SB), $0-32
 	MOVQ dst+0(FP), AX
 	MOVQ w+8(FP), CX
 	MOVQ at+16(FP), DX
-	MOVQ count+32(FP), BX
+	MOVQ count+24(FP), BX
 	XORQ SI, SI
 
+loop6:
+	VMOVDQU     (DX)(SI*4), Y0
+	VPAND       belowTwoPixels<>+0(SB), Y0, Y0
+	VMOVDQU     32(DX)(SI*4), Y1
+	VPAND       belowTwoPixels<>+0(SB), Y1, Y1
+	VPACKUSDW   Y1, Y0, Y0
+	VPERMQ      $0xd8, Y0, Y0
+	VPAND       lowByte<>+0(SB), Y0, Y0
+	VMOVDQU     1024(DX)(SI*4), Y1
+	VPAND       belowTwoPixels<>+0(SB), Y1, Y1
+	VMOVDQU     1056(DX)(SI*4), Y2
+	VPAND       belowTwoPixels<>+0(SB), Y2, Y2
+	VPACKUSDW   Y2, Y1, Y1
+	VPERMQ      $0xd8, Y1, Y1
+	VPAND       lowByte<>+0(SB), Y1, Y1
+	VPMULLW     toWeight<>+0(SB), Y0, Y0
+	VPADDW      Y0, Y0, Y0
+	VMOVDQU     2048(CX)(SI*8), Y2
+	VMOVDQU     2080(CX)(SI*8), Y3
+	VPUNPCKLDQ  Y3, Y2, Y4
+	VPUNPCKHDQ  Y3, Y2, Y2
+	VMOVDQU     2112(CX)(SI*8), Y3
+	VMOVDQU     2144(CX)(SI*8), Y5
+	VPUNPCKLDQ  Y5, Y3, Y6
+	VPUNPCKHDQ  Y5, Y3, Y3
+	VPUNPCKHQDQ Y6, Y4, Y4
+	VPUNPCKLQDQ Y3, Y2, Y2
+	VPSUBW      Y2, Y4, Y2
+	VPMULHRSW   Y0, Y2, Y2
+	VPADDW      Y4, Y2, Y2
+	VMOVDQU     4096(CX)(SI*8), Y3
+	VMOVDQU     4128(CX)(SI*8), Y4
+	VPUNPCKLDQ  Y4, Y3, Y5
+	VPUNPCKHDQ  Y4, Y3, Y3
+	VMOVDQU     4160(CX)(SI*8), Y4
+	VMOVDQU     4192(CX)(SI*8), Y6
+	VPUNPCKLDQ  Y6, Y4, Y7
+	VPUNPCKHDQ  Y6, Y4, Y4
+	VPUNPCKHQDQ Y7, Y5, Y5
+	VPUNPCKLQDQ Y4, Y3, Y3
+	VPSUBW      Y3, Y5, Y3
+	VPMULHRSW   Y0, Y3, Y0
+	VPADDW      Y5, Y0, Y0
+	VPMULLW     toWeight<>+0(SB), Y1, Y1
+	VPADDW      Y1, Y1, Y1
+	VPSUBW      Y0, Y2, Y0
+	VPMULHRSW   Y1, Y0, Y0
+	VPADDW      Y2, Y0, Y0
+	VMOVDQU     Y0, (AX)(SI*2)
+	ADDQ        $0x10, SI
+	CMPQ        SI, BX
+	JLT         loop6
+	VZEROUPPER
+	RET
+
+DATA lowByte<>+0(SB)/4, $0x00ff00ff
+DATA lowByte<>+4(SB)/4, $0x00ff00ff
+DATA lowByte<>+8(SB)/4, $0x00ff00ff
+DATA lowByte<>+12(SB)/4, $0x00ff00ff
+DATA lowByte<>+16(SB)/4, $0x00ff00ff
+DATA lowByte<>+20(SB)/4, $0x00ff00ff
+DATA lowByte<>+24(SB)/4, $0x00ff00ff
+DATA lowByte<>+28(SB)/4, $0x00ff00ff
+GLOBL lowByte<>(SB), RODATA|NOPTR, $32
+
+// func locatePatches(dst *byte, at *byte, from *byte, count int) (missed uint32)
+// Requires: AVX, AVX2, CMOV
+TEXT ·locatePatches(SB), $0-36
+	MOVQ           dst+0(FP), AX
+	MOVQ           at+8(FP), CX
+	MOVQ           from+16(FP), DX
+	VBROADCASTI128 (DX), Y0
+	VBROADCASTI128 16(DX), Y1
+	XORL           DX, DX
+	MOVL           $0x00000001, BX
+	MOVQ           count+24(FP), SI
+	XORQ           DI, DI
+
+loop7:
+	VMOVDQU (CX)(DI*4), Y2
+	VMOVDQU 32(CX)(DI*4), Y3
+	VSHUFPS $0xcc, Y3, Y2, Y4
+	VMOVDQU 1024(CX)(DI*4), Y5
+	VMOVDQU 1056(CX)(DI*4), Y6
+	VSHUFPS $0xcc, Y6, Y5, Y7
+
+	// The corner comes from the first and the last position. Each half has two x, and then two y.
+	VSHUFPS   $0x88, Y7, Y4, Y8
+	VSHUFPS   $0xdd, Y7, Y4, Y4
+	VPMINSD   Y8, Y4, Y4
+	VPSRAD    $0x08, Y4, Y4
+	VPSUBD    ones<>+0(SB), Y4, Y4
+	VPMINUD   Y0, Y4, Y4
+	VPADDD    ones<>+0(SB), Y4, Y7
+	VPSLLD    $0x08, Y7, Y7
+	VMOVDQU   Y7, (AX)(DI*8)
+	VPMULLD   Y1, Y4, Y4
+	VPSHUFD   $0x4e, Y4, Y8
+	VPADDD    Y4, Y8, Y4
+	VMOVDQU   Y4, 32(AX)(DI*8)
+	VPSHUFD   $0x00, Y7, Y4
+	VPSUBD    Y4, Y2, Y2
+	VPSHUFD   $0x55, Y7, Y4
+	VPSUBD    Y4, Y3, Y3
+	VPACKSSDW Y3, Y2, Y2
+	VMOVDQU   Y2, 64(AX)(DI*8)
+	VPSHUFD   $0xaa, Y7, Y3
+	VPSUBD    Y3, Y5, Y3
+	VPSHUFD   $0xff, Y7, Y4
+	VPSUBD    Y4, Y6, Y4
+	VPACKSSDW Y4, Y3, Y3
+	VMOVDQU   Y3, 96(AX)(DI*8)
+	VPSUBUSW  belowFivePixels<>+0(SB), Y2, Y2
+	VPSUBUSW  shortBelowTwoPixels<>+0(SB), Y3, Y3
+	VPOR      Y2, Y3, Y2
+	LEAL      (DX)(BX*1), R8
+	VPTEST    Y2, Y2
+	CMOVLNE   R8, DX
+	ADDL      BX, BX
+	ADDQ      $0x10, DI
+	CMPQ      DI, SI
+	JLT       loop7
+	MOVL      DX, missed+32(FP)
+	VZEROUPPER
+	RET
+
+DATA belowFivePixels<>+0(SB)/4, $0x04ff04ff
+DATA belowFivePixels<>+4(SB)/4, $0x04ff04ff
+DATA belowFivePixels<>+8(SB)/4, $0x04ff04ff
+DATA belowFivePixels<>+12(SB)/4, $0x04ff04ff
+DATA belowFivePixels<>+16(SB)/4, $0x04ff04ff
+DATA belowFivePixels<>+20(SB)/4, $0x04ff04ff
+DATA belowFivePixels<>+24(SB)/4, $0x04ff04ff
+DATA belowFivePixels<>+28(SB)/4, $0x04ff04ff
+GLOBL belowFivePixels<>(SB), RODATA|NOPTR, $32
+
+DATA shortBelowTwoPixels<>+0(SB)/4, $0x01ff01ff
+DATA shortBelowTwoPixels<>+4(SB)/4, $0x01ff01ff
+DATA shortBelowTwoPixels<>+8(SB)/4, $0x01ff01ff
+DATA shortBelowTwoPixels<>+12(SB)/4, $0x01ff01ff
+DATA shortBelowTwoPixels<>+16(SB)/4, $0x01ff01ff
+DATA shortBelowTwoPixels<>+20(SB)/4, $0x01ff01ff
+DATA shortBelowTwoPixels<>+24(SB)/4, $0x01ff01ff
+DATA shortBelowTwoPixels<>+28(SB)/4, $0x01ff01ff
+GLOBL shortBelowTwoPixels<>(SB), RODATA|NOPTR, $32
+
+// func mixBytePatches(dst *byte, data *byte, p *byte, m *byte, rule *byte, stride int, count int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·mixBytePatches(SB), $288-56
+	MOVQ         dst+0(FP), AX
+	MOVQ         p+16(FP), CX
+	MOVQ         m+24(FP), DX
+	VPBROADCASTW (DX), Y0
+	VMOVDQU      Y0, (SP)
+	VPBROADCASTW 2(DX), Y0
+	VMOVDQU      Y0, 32(SP)
+	MOVQ         rule+32(FP), DX
+	VPBROADCASTW 6(DX), Y0
+	VPSRLW       $0x01, Y0, Y0
+	MOVQ         data+8(FP), DX
+	MOVQ         stride+40(FP), BX
+	LEAQ         (DX)(BX*1), SI
+	LEAQ         (SI)(BX*1), DI
+	LEAQ         (DI)(BX*1), R8
+	LEAQ         (R8)(BX*1), R9
+	LEAQ         (R9)(BX*1), BX
+	MOVQ         count+48(FP), R10
+	XORQ         R11, R11
+
+loop8:
+	VMOVDQU        (CX)(R11*8), Y1
+	VPSHUFB        xOfPatch<>+0(SB), Y1, Y2
+	VPSHUFB        yOfPatch<>+0(SB), Y1, Y1
+	VPAND          wholePixels<>+0(SB), Y1, Y1
+	VMOVDQU        64(CX)(R11*8), Y3
+	VPXOR          Y2, Y3, Y2
+	VPAND          shortBelowTwoPixels<>+0(SB), Y2, Y2
+	VPXOR          Y1, Y2, Y2
+	VPXOR          (SP), Y2, Y2
+	VMOVDQU        96(CX)(R11*8), Y4
+	VPSUBW         wholePixels<>+0(SB), Y4, Y4
+	VPABSW         Y4, Y5
+	VMOVDQU        wholePixels<>+0(SB), Y6
+	VPSUBW         Y5, Y6, Y5
+	VMOVDQU        twoPixels<>+0(SB), Y6
+	VPSUBW         Y2, Y6, Y6
+	VPMINUW        Y2, Y6, Y6
+	VPMULLW        toWeight<>+0(SB), Y6, Y6
+	VMOVDQU        Y6, 64(SP)
+	VPMULLW        toWeight<>+0(SB), Y5, Y5
+	VMOVDQU        Y5, 96(SP)
+	VMOVDQU        Y1, 128(SP)
+	VPSRLW         $0x08, Y3, Y1
+	VPMULLW        bytesOfColumn<>+0(SB), Y1, Y1
+	VPSRLW         $0x08, Y2, Y2
+	VPMULLW        bytesOfThree<>+0(SB), Y2, Y2
+	VPUNPCKLQDQ    Y1, Y1, Y3
+	VPUNPCKLQDQ    Y2, Y2, Y5
+	VPXOR          leftColumns<>+0(SB), Y5, Y6
+	VPADDW         Y3, Y6, Y6
+	VPXOR          rightColumns<>+0(SB), Y5, Y5
+	VPADDW         Y3, Y5, Y3
+	VPUNPCKHQDQ    Y1, Y1, Y1
+	VPUNPCKHQDQ    Y2, Y2, Y2
+	VPXOR          leftColumns<>+0(SB), Y2, Y5
+	VPADDW         Y1, Y5, Y5
+	VPXOR          rightColumns<>+0(SB), Y2, Y2
+	VPADDW         Y1, Y2, Y1
+	MOVL           32(CX)(R11*8), R12
+	MOVL           48(CX)(R11*8), R13
+	MOVL           36(CX)(R11*8), R14
+	MOVL           52(CX)(R11*8), R15
+	PREFETCHT0     (BX)(R12*1)
+	VPSRAW         $0x0f, Y4, Y2
+	VBROADCASTI128 (DX)(R12*1), Y4
+	VINSERTI128    $0x01, (DX)(R13*1), Y4, Y4
+	VPXOR          Y7, Y7, Y7
+	VPUNPCKLBW     Y7, Y4, Y4
+	VPMULLW        Y0, Y4, Y4
+	VPSHUFB        Y6, Y4, Y7
+	VPSHUFB        Y3, Y4, Y8
+	VBROADCASTI128 (DX)(R14*1), Y4
+	VINSERTI128    $0x01, (DX)(R15*1), Y4, Y4
+	VPXOR          Y9, Y9, Y9
+	VPUNPCKLBW     Y9, Y4, Y4
+	VPMULLW        Y0, Y4, Y4
+	VPSHUFB        Y5, Y4, Y9
+	VPSHUFB        Y1, Y4, Y10
+	VPUNPCKHQDQ    Y9, Y7, Y4
+	VBROADCASTI128 (R9)(R12*1), Y11
+	VINSERTI128    $0x01, (R9)(R13*1), Y11, Y11
+	VPXOR          Y12, Y12, Y12
+	VPUNPCKLBW     Y12, Y11, Y11
+	VPMULLW        Y0, Y11, Y12
+	VPSHUFB        Y6, Y12, Y11
+	VPSHUFB        Y3, Y12, Y12
+	VBROADCASTI128 (R9)(R14*1), Y13
+	VINSERTI128    $0x01, (R9)(R15*1), Y13, Y13
+	VPXOR          Y14, Y14, Y14
+	VPUNPCKLBW     Y14, Y13, Y13
+	VPMULLW        Y0, Y13, Y14
+	VPSHUFB        Y5, Y14, Y13
+	VPSHUFB        Y1, Y14, Y14
+	VPUNPCKHQDQ    Y13, Y11, Y15
+	VPBLENDVB      Y2, Y4, Y15, Y4
+	VMOVDQU        Y4, 160(SP)
+	VPUNPCKLQDQ    Y9, Y7, Y4
+	VPUNPCKLQDQ    Y13, Y11, Y7
+	VPBLENDVB      Y2, Y4, Y7, Y4
+	VPUNPCKLQDQ    Y10, Y8, Y7
+	VPUNPCKLQDQ    Y14, Y12, Y8
+	VPBLENDVB      Y2, Y7, Y8, Y7
+	VMOVDQU        64(SP), Y8
+	VPADDW         halfWeight<>+0(SB), Y8, Y8
+	VPSUBW         Y7, Y4, Y7
+	VPMULHRSW      Y8, Y7, Y7
+	VPADDW         Y4, Y7, Y4
+	VBROADCASTI128 (DI)(R12*1), Y7
+	VINSERTI128    $0x01, (DI)(R13*1), Y7, Y7
+	VPXOR          Y9, Y9, Y9
+	VPUNPCKLBW     Y9, Y7, Y7
+	VPMULLW        Y0, Y7, Y7
+	VPSHUFB        Y6, Y7, Y9
+	VPSHUFB        Y3, Y7, Y7
+	VBROADCASTI128 (DI)(R14*1), Y10
+	VINSERTI128    $0x01, (DI)(R15*1), Y10, Y10
+	VPXOR          Y11, Y11, Y11
+	VPUNPCKLBW     Y11, Y10, Y10
+	VPMULLW        Y0, Y10, Y10
+	VPSHUFB        Y5, Y10, Y11
+	VPSHUFB        Y1, Y10, Y10
+	VPUNPCKLQDQ    Y11, Y9, Y12
+	VPUNPCKLQDQ    Y10, Y7, Y13
+	VPSUBW         Y13, Y12, Y13
+	VPMULHRSW      Y8, Y13, Y8
+	VPADDW         Y12, Y8, Y8
+	VMOVDQU        96(SP), Y12
+	VPADDW         halfWeight<>+0(SB), Y12, Y12
+	VPSUBW         Y8, Y4, Y8
+	VPMULHRSW      Y12, Y8, Y8
+	VPADDW         Y4, Y8, Y4
+	VMOVDQU        Y4, 192(SP)
+	VPUNPCKHQDQ    Y11, Y9, Y4
+	VMOVDQU        Y4, 224(SP)
+	VPUNPCKHQDQ    Y10, Y7, Y4
+	VMOVDQU        Y4, 256(SP)
+	VBROADCASTI128 (SI)(R12*1), Y4
+	VINSERTI128    $0x01, (SI)(R13*1), Y4, Y4
+	VPXOR          Y7, Y7, Y7
+	VPUNPCKLBW     Y7, Y4, Y4
+	VPMULLW        Y0, Y4, Y4
+	VPSHUFB        Y6, Y4, Y7
+	VPSHUFB        Y3, Y4, Y4
+	VBROADCASTI128 (SI)(R14*1), Y8
+	VINSERTI128    $0x01, (SI)(R15*1), Y8, Y8
+	VPXOR          Y9, Y9, Y9
+	VPUNPCKLBW     Y9, Y8, Y8
+	VPMULLW        Y0, Y8, Y8
+	VPSHUFB        Y5, Y8, Y9
+	VPSHUFB        Y1, Y8, Y8
+	VPUNPCKLQDQ    Y9, Y7, Y10
+	VBROADCASTI128 (R8)(R12*1), Y11
+	VINSERTI128    $0x01, (R8)(R13*1), Y11, Y11
+	VPXOR          Y12, Y12, Y12
+	VPUNPCKLBW     Y12, Y11, Y11
+	VPMULLW        Y0, Y11, Y11
+	VPSHUFB        Y6, Y11, Y6
+	VPSHUFB        Y3, Y11, Y3
+	VBROADCASTI128 (R8)(R14*1), Y11
+	VINSERTI128    $0x01, (R8)(R15*1), Y11, Y11
+	VPXOR          Y12, Y12, Y12
+	VPUNPCKLBW     Y12, Y11, Y11
+	VPMULLW        Y0, Y11, Y11
+	VPSHUFB        Y5, Y11, Y5
+	VPSHUFB        Y1, Y11, Y1
+	VPUNPCKLQDQ    Y5, Y6, Y11
+	VPBLENDVB      Y2, Y10, Y11, Y10
+	VPAVGW         160(SP), Y10, Y10
+	VPUNPCKLQDQ    Y1, Y3, Y12
+	VPUNPCKLQDQ    Y8, Y4, Y13
+	VPBLENDVB      Y2, Y12, Y13, Y11
+	VPAVGW         256(SP), Y11, Y11
+	VPBLENDVB      Y2, Y13, Y12, Y12
+	VPUNPCKHQDQ    Y9, Y7, Y7
+	VPUNPCKHQDQ    Y5, Y6, Y6
+	VPBLENDVB      Y2, Y7, Y6, Y5
+	VPUNPCKHQDQ    Y8, Y4, Y4
+	VPUNPCKHQDQ    Y1, Y3, Y3
+	VPBLENDVB      Y2, Y4, Y3, Y1
+	VPSUBW         Y1, Y5, Y1
+	VPMULHRSW      64(SP), Y1, Y1
+	VPADDW         Y5, Y1, Y1
+	VPBLENDVB      Y2, Y6, Y7, Y5
+	VPBLENDVB      Y2, Y3, Y4, Y2
+	VPSUBW         Y2, Y5, Y2
+	VPMULHRSW      64(SP), Y2, Y2
+	VPADDW         Y5, Y2, Y2
+	VPSUBW         Y2, Y1, Y2
+	VPMULHRSW      96(SP), Y2, Y2
+	VPADDW         Y1, Y2, Y1
+	VMOVDQU        224(SP), Y2
+	VPAVGW         Y12, Y2, Y3
+	VMOVDQU        64(SP), Y4
+	VPADDW         Y4, Y4, Y4
+	VPAVGW         Y3, Y10, Y5
+	VPSUBW         Y12, Y5, Y6
+	VPMULHRSW      Y4, Y6, Y6
+	VPADDW         Y5, Y6, Y5
+	VPAVGW         Y3, Y11, Y3
+	VPSUBW         Y3, Y2, Y3
+	VPMULHRSW      Y4, Y3, Y3
+	VPADDW         Y2, Y3, Y2
+	VMOVDQU        96(SP), Y3
+	VPADDW         Y3, Y3, Y3
+	VPSUBW         Y2, Y5, Y2
+	VPMULHRSW      Y3, Y2, Y2
+	VPADDW         Y5, Y2, Y2
+	VMOVDQU        128(SP), Y3
+	VPCMPEQW       32(SP), Y3, Y3
+	VPXOR          192(SP), Y1, Y4
+	VPANDN         Y4, Y3, Y3
+	VPXOR          Y3, Y1, Y1
+	VPXOR          192(SP), Y3, Y3
+	VPERMQ         $0xd8, Y1, Y1
+	VMOVDQU        Y1, (AX)(R11*2)
+	VPERMQ         $0xd8, Y2, Y1
+	VMOVDQU        Y1, 512(AX)(R11*2)
+	VPERMQ         $0xd8, Y3, Y1
+	VMOVDQU        Y1, 1024(AX)(R11*2)
+	ADDQ           $0x10, R11
+	CMPQ           R11, R10
+	JLT            loop8
+	VZEROUPPER
+	RET
+
+DATA xOfPatch<>+0(SB)/4, $0x01000100
+DATA xOfPatch<>+4(SB)/4, $0x01000100
+DATA xOfPatch<>+8(SB)/4, $0x05040504
+DATA xOfPatch<>+12(SB)/4, $0x05040504
+DATA xOfPatch<>+16(SB)/4, $0x01000100
+DATA xOfPatch<>+20(SB)/4, $0x01000100
+DATA xOfPatch<>+24(SB)/4, $0x05040504
+DATA xOfPatch<>+28(SB)/4, $0x05040504
+GLOBL xOfPatch<>(SB), RODATA|NOPTR, $32
+
+DATA yOfPatch<>+0(SB)/4, $0x09080908
+DATA yOfPatch<>+4(SB)/4, $0x09080908
+DATA yOfPatch<>+8(SB)/4, $0x0d0c0d0c
+DATA yOfPatch<>+12(SB)/4, $0x0d0c0d0c
+DATA yOfPatch<>+16(SB)/4, $0x09080908
+DATA yOfPatch<>+20(SB)/4, $0x09080908
+DATA yOfPatch<>+24(SB)/4, $0x0d0c0d0c
+DATA yOfPatch<>+28(SB)/4, $0x0d0c0d0c
+GLOBL yOfPatch<>(SB), RODATA|NOPTR, $32
+
+DATA bytesOfColumn<>+0(SB)/4, $0x02020202
+DATA bytesOfColumn<>+4(SB)/4, $0x02020202
+DATA bytesOfColumn<>+8(SB)/4, $0x02020202
+DATA bytesOfColumn<>+12(SB)/4, $0x02020202
+DATA bytesOfColumn<>+16(SB)/4, $0x02020202
+DATA bytesOfColumn<>+20(SB)/4, $0x02020202
+DATA bytesOfColumn<>+24(SB)/4, $0x02020202
+DATA bytesOfColumn<>+28(SB)/4, $0x02020202
+GLOBL bytesOfColumn<>(SB), RODATA|NOPTR, $32
+
+DATA bytesOfThree<>+0(SB)/4, $0x06060606
+DATA bytesOfThree<>+4(SB)/4, $0x06060606
+DATA bytesOfThree<>+8(SB)/4, $0x06060606
+DATA bytesOfThree<>+12(SB)/4, $0x06060606
+DATA bytesOfThree<>+16(SB)/4, $0x06060606
+DATA bytesOfThree<>+20(SB)/4, $0x06060606
+DATA bytesOfThree<>+24(SB)/4, $0x06060606
+DATA bytesOfThree<>+28(SB)/4, $0x06060606
+GLOBL bytesOfThree<>(SB), RODATA|NOPTR, $32
+
+DATA leftColumns<>+0(SB)/4, $0x01000100
+DATA leftColumns<>+4(SB)/4, $0x01000100
+DATA leftColumns<>+8(SB)/4, $0x03020302
+DATA leftColumns<>+12(SB)/4, $0x03020302
+DATA leftColumns<>+16(SB)/4, $0x01000100
+DATA leftColumns<>+20(SB)/4, $0x01000100
+DATA leftColumns<>+24(SB)/4, $0x03020302
+DATA leftColumns<>+28(SB)/4, $0x03020302
+GLOBL leftColumns<>(SB), RODATA|NOPTR, $32
+
+DATA rightColumns<>+0(SB)/4, $0x05040504
+DATA rightColumns<>+4(SB)/4, $0x05040504
+DATA rightColumns<>+8(SB)/4, $0x07060706
+DATA rightColumns<>+12(SB)/4, $0x07060706
+DATA rightColumns<>+16(SB)/4, $0x05040504
+DATA rightColumns<>+20(SB)/4, $0x05040504
+DATA rightColumns<>+24(SB)/4, $0x07060706
+DATA rightColumns<>+28(SB)/4, $0x07060706
+GLOBL rightColumns<>(SB), RODATA|NOPTR, $32
+
+// func mixWordPatches(dst *byte, data *byte, p *byte, m *byte, rule *byte, stride int, count int)
+// Requires: AVX, AVX2, MMX+
+TEXT ·mixWordPatches(SB), $320-56
+	MOVQ         dst+0(FP), AX
+	MOVQ         p+16(FP), CX
+	MOVQ         m+24(FP), DX
+	VPBROADCASTW (DX), Y0
+	VMOVDQU      Y0, (SP)
+	VPBROADCASTW 2(DX), Y0
+	VMOVDQU      Y0, 32(SP)
+	MOVQ         rule+32(FP), DX
+	VPBROADCASTW 6(DX), Y0
+	VPSRLW       $0x01, Y0, Y0
+	VPBROADCASTW (DX), Y1
+	VMOVDQU      Y1, 64(SP)
+	MOVQ         data+8(FP), DX
+	MOVQ         stride+40(FP), BX
+	LEAQ         (DX)(BX*1), SI
+	LEAQ         (SI)(BX*1), DI
+	LEAQ         (DI)(BX*1), R8
+	LEAQ         (R8)(BX*1), R9
+	LEAQ         (R9)(BX*1), BX
+	MOVQ         count+48(FP), R10
+	XORQ         R11, R11
+
 loop9:
-	VMOVDQU      (DX)(SI*4), Y0
-	VPAND        belowTwoPixels<>+0(SB), Y0, Y0
-	VMOVDQU      32(DX)(SI*4), Y1
-	VPAND        belowTwoPixels<>+0(SB), Y1, Y1
-	VPACKUSDW    Y1, Y0, Y0
-	VPERMQ       $0xd8, Y0, Y0
-	VPAND        lowByte<>+0(SB), Y0, Y0
-	VMOVDQU      1024(DX)(SI*4), Y1
-	VPAND        belowTwoPixels<>+0(SB), Y1, Y1
-	VMOVDQU      1056(DX)(SI*4), Y2
-	VPAND        belowTwoPixels<>+0(SB), Y2, Y2
-	VPACKUSDW    Y2, Y1, Y1
-	VPERMQ       $0xd8, Y1, Y1
-	VPAND        lowByte<>+0(SB), Y1, Y1
-	VPMULLW      toWeight<>+0(SB), Y0, Y0
-	VPADDW       Y0, Y0, Y0
-	VMOVDQU      2048(CX)(SI*8), Y2
-	VMOVDQU      2080(CX)(SI*8), Y3
-	VPUNPCKLDQ   Y3, Y2, Y4
-	VPUNPCKHDQ   Y3, Y2, Y2
-	VMOVDQU      2112(CX)(SI*8), Y3
-	VMOVDQU      2144(CX)(SI*8), Y5
-	VPUNPCKLDQ   Y5, Y3, Y6
-	VPUNPCKHDQ   Y5, Y3, Y3
-	VPUNPCKHQDQ  Y6, Y4, Y4
-	VPUNPCKLQDQ  Y3, Y2, Y2
-	VPSUBW       Y2, Y4, Y2
-	VPMULHRSW    Y0, Y2, Y2
-	VPADDW       Y4, Y2, Y2
-	VMOVDQU      4096(CX)(SI*8), Y3
-	VMOVDQU      4128(CX)(SI*8), Y4
-	VPUNPCKLDQ   Y4, Y3, Y5
-	VPUNPCKHDQ   Y4, Y3, Y3
-	VMOVDQU      4160(CX)(SI*8), Y4
-	VMOVDQU      4192(CX)(SI*8), Y6
-	VPUNPCKLDQ   Y6, Y4, Y7
-	VPUNPCKHDQ   Y6, Y4, Y4
-	VPUNPCKHQDQ  Y7, Y5, Y5
-	VPUNPCKLQDQ  Y4, Y3, Y3
-	VPSUBW       Y3, Y5, Y3
-	VPMULHRSW    Y0, Y3, Y0
-	VPADDW       Y5, Y0, Y0
-	VPMULLW      toWeight<>+0(SB), Y1, Y1
-	VPADDW       Y1, Y1, Y1
-	VPSUBW       Y0, Y2, Y0
-	VPMULHRSW    Y1, Y0, Y0
-	VPADDW       Y2, Y0, Y0
-	VMOVDQU      Y0, (AX)(SI*2)
-	ADDQ         $0x10, SI
-	CMPQ         SI, BX
-	JLT          loop9
-	MOVQ         m+24(FP), CX
-	VPBROADCASTW 4(CX), Y0
-	VPBROADCASTW 6(CX), Y1
-	VPBROADCASTW 8(CX), Y2
-	VPBROADCASTW 10(CX), Y3
-	VPBROADCASTW 12(CX), Y4
-	VPBROADCASTW 14(CX), Y5
-	VPBROADCASTW 16(CX), Y6
+	VMOVDQU        (CX)(R11*8), Y1
+	VPSHUFB        xOfPatch<>+0(SB), Y1, Y2
+	VPSHUFB        yOfPatch<>+0(SB), Y1, Y1
+	VPAND          wholePixels<>+0(SB), Y1, Y1
+	VMOVDQU        64(CX)(R11*8), Y3
+	VPXOR          Y2, Y3, Y2
+	VPAND          shortBelowTwoPixels<>+0(SB), Y2, Y2
+	VPXOR          Y1, Y2, Y2
+	VPXOR          (SP), Y2, Y2
+	VMOVDQU        96(CX)(R11*8), Y4
+	VPSUBW         wholePixels<>+0(SB), Y4, Y4
+	VPABSW         Y4, Y5
+	VMOVDQU        wholePixels<>+0(SB), Y6
+	VPSUBW         Y5, Y6, Y5
+	VMOVDQU        twoPixels<>+0(SB), Y6
+	VPSUBW         Y2, Y6, Y6
+	VPMINUW        Y2, Y6, Y6
+	VPMULLW        toWeight<>+0(SB), Y6, Y6
+	VMOVDQU        Y6, 96(SP)
+	VPMULLW        toWeight<>+0(SB), Y5, Y5
+	VMOVDQU        Y5, 128(SP)
+	VMOVDQU        Y1, 160(SP)
+	VPSRLW         $0x08, Y3, Y1
+	VPMULLW        bytesOfColumn<>+0(SB), Y1, Y1
+	VPSRLW         $0x08, Y2, Y2
+	VPMULLW        bytesOfThree<>+0(SB), Y2, Y2
+	VPUNPCKLQDQ    Y1, Y1, Y3
+	VPUNPCKLQDQ    Y2, Y2, Y5
+	VPXOR          leftColumns<>+0(SB), Y5, Y6
+	VPADDW         Y3, Y6, Y6
+	VPXOR          rightColumns<>+0(SB), Y5, Y5
+	VPADDW         Y3, Y5, Y3
+	VPUNPCKHQDQ    Y1, Y1, Y1
+	VPUNPCKHQDQ    Y2, Y2, Y2
+	VPXOR          leftColumns<>+0(SB), Y2, Y5
+	VPADDW         Y1, Y5, Y5
+	VPXOR          rightColumns<>+0(SB), Y2, Y2
+	VPADDW         Y1, Y2, Y1
+	MOVL           32(CX)(R11*8), R12
+	MOVL           48(CX)(R11*8), R13
+	MOVL           36(CX)(R11*8), R14
+	MOVL           52(CX)(R11*8), R15
+	PREFETCHT0     (BX)(R12*1)
+	VPSRAW         $0x0f, Y4, Y2
+	VBROADCASTI128 (DX)(R12*1), Y4
+	VINSERTI128    $0x01, (DX)(R13*1), Y4, Y4
+	VPAND          64(SP), Y4, Y4
+	VPMULLW        Y0, Y4, Y4
+	VPSHUFB        Y6, Y4, Y7
+	VPSHUFB        Y3, Y4, Y8
+	VBROADCASTI128 (DX)(R14*1), Y4
+	VINSERTI128    $0x01, (DX)(R15*1), Y4, Y4
+	VPAND          64(SP), Y4, Y4
+	VPMULLW        Y0, Y4, Y4
+	VPSHUFB        Y5, Y4, Y9
+	VPSHUFB        Y1, Y4, Y10
+	VPUNPCKHQDQ    Y9, Y7, Y4
+	VBROADCASTI128 (R9)(R12*1), Y11
+	VINSERTI128    $0x01, (R9)(R13*1), Y11, Y11
+	VPAND          64(SP), Y11, Y11
+	VPMULLW        Y0, Y11, Y12
+	VPSHUFB        Y6, Y12, Y11
+	VPSHUFB        Y3, Y12, Y12
+	VBROADCASTI128 (R9)(R14*1), Y13
+	VINSERTI128    $0x01, (R9)(R15*1), Y13, Y13
+	VPAND          64(SP), Y13, Y13
+	VPMULLW        Y0, Y13, Y14
+	VPSHUFB        Y5, Y14, Y13
+	VPSHUFB        Y1, Y14, Y14
+	VPUNPCKHQDQ    Y13, Y11, Y15
+	VPBLENDVB      Y2, Y4, Y15, Y4
+	VMOVDQU        Y4, 192(SP)
+	VPUNPCKLQDQ    Y9, Y7, Y4
+	VPUNPCKLQDQ    Y13, Y11, Y7
+	VPBLENDVB      Y2, Y4, Y7, Y4
+	VPUNPCKLQDQ    Y10, Y8, Y7
+	VPUNPCKLQDQ    Y14, Y12, Y8
+	VPBLENDVB      Y2, Y7, Y8, Y7
+	VMOVDQU        96(SP), Y8
+	VPADDW         halfWeight<>+0(SB), Y8, Y8
+	VPSUBW         Y7, Y4, Y7
+	VPMULHRSW      Y8, Y7, Y7
+	VPADDW         Y4, Y7, Y4
+	VBROADCASTI128 (DI)(R12*1), Y7
+	VINSERTI128    $0x01, (DI)(R13*1), Y7, Y7
+	VPAND          64(SP), Y7, Y7
+	VPMULLW        Y0, Y7, Y7
+	VPSHUFB        Y6, Y7, Y9
+	VPSHUFB        Y3, Y7, Y7
+	VBROADCASTI128 (DI)(R14*1), Y10
+	VINSERTI128    $0x01, (DI)(R15*1), Y10, Y10
+	VPAND          64(SP), Y10, Y10
+	VPMULLW        Y0, Y10, Y10
+	VPSHUFB        Y5, Y10, Y11
+	VPSHUFB        Y1, Y10, Y10
+	VPUNPCKLQDQ    Y11, Y9, Y12
+	VPUNPCKLQDQ    Y10, Y7, Y13
+	VPSUBW         Y13, Y12, Y13
+	VPMULHRSW      Y8, Y13, Y8
+	VPADDW         Y12, Y8, Y8
+	VMOVDQU        128(SP), Y12
+	VPADDW         halfWeight<>+0(SB), Y12, Y12
+	VPSUBW         Y8, Y4, Y8
+	VPMULHRSW      Y12, Y8, Y8
+	VPADDW         Y4, Y8, Y4
+	VMOVDQU        Y4, 224(SP)
+	VPUNPCKHQDQ    Y11, Y9, Y4
+	VMOVDQU        Y4, 256(SP)
+	VPUNPCKHQDQ    Y10, Y7, Y4
+	VMOVDQU        Y4, 288(SP)
+	VBROADCASTI128 (SI)(R12*1), Y4
+	VINSERTI128    $0x01, (SI)(R13*1), Y4, Y4
+	VPAND          64(SP), Y4, Y4
+	VPMULLW        Y0, Y4, Y4
+	VPSHUFB        Y6, Y4, Y7
+	VPSHUFB        Y3, Y4, Y4
+	VBROADCASTI128 (SI)(R14*1), Y8
+	VINSERTI128    $0x01, (SI)(R15*1), Y8, Y8
+	VPAND          64(SP), Y8, Y8
+	VPMULLW        Y0, Y8, Y8
+	VPSHUFB        Y5, Y8, Y9
+	VPSHUFB        Y1, Y8, Y8
+	VPUNPCKLQDQ    Y9, Y7, Y10
+	VBROADCASTI128 (R8)(R12*1), Y11
+	VINSERTI128    $0x01, (R8)(R13*1), Y11, Y11
+	VPAND          64(SP), Y11, Y11
+	VPMULLW        Y0, Y11, Y11
+	VPSHUFB        Y6, Y11, Y6
+	VPSHUFB        Y3, Y11, Y3
+	VBROADCASTI128 (R8)(R14*1), Y11
+	VINSERTI128    $0x01, (R8)(R15*1), Y11, Y11
+	VPAND          64(SP), Y11, Y11
+	VPMULLW        Y0, Y11, Y11
+	VPSHUFB        Y5, Y11, Y5
+	VPSHUFB        Y1, Y11, Y1
+	VPUNPCKLQDQ    Y5, Y6, Y11
+	VPBLENDVB      Y2, Y10, Y11, Y10
+	VPAVGW         192(SP), Y10, Y10
+	VPUNPCKLQDQ    Y1, Y3, Y12
+	VPUNPCKLQDQ    Y8, Y4, Y13
+	VPBLENDVB      Y2, Y12, Y13, Y11
+	VPAVGW         288(SP), Y11, Y11
+	VPBLENDVB      Y2, Y13, Y12, Y12
+	VPUNPCKHQDQ    Y9, Y7, Y7
+	VPUNPCKHQDQ    Y5, Y6, Y6
+	VPBLENDVB      Y2, Y7, Y6, Y5
+	VPUNPCKHQDQ    Y8, Y4, Y4
+	VPUNPCKHQDQ    Y1, Y3, Y3
+	VPBLENDVB      Y2, Y4, Y3, Y1
+	VPSUBW         Y1, Y5, Y1
+	VPMULHRSW      96(SP), Y1, Y1
+	VPADDW         Y5, Y1, Y1
+	VPBLENDVB      Y2, Y6, Y7, Y5
+	VPBLENDVB      Y2, Y3, Y4, Y2
+	VPSUBW         Y2, Y5, Y2
+	VPMULHRSW      96(SP), Y2, Y2
+	VPADDW         Y5, Y2, Y2
+	VPSUBW         Y2, Y1, Y2
+	VPMULHRSW      128(SP), Y2, Y2
+	VPADDW         Y1, Y2, Y1
+	VMOVDQU        256(SP), Y2
+	VPAVGW         Y12, Y2, Y3
+	VMOVDQU        96(SP), Y4
+	VPADDW         Y4, Y4, Y4
+	VPAVGW         Y3, Y10, Y5
+	VPSUBW         Y12, Y5, Y6
+	VPMULHRSW      Y4, Y6, Y6
+	VPADDW         Y5, Y6, Y5
+	VPAVGW         Y3, Y11, Y3
+	VPSUBW         Y3, Y2, Y3
+	VPMULHRSW      Y4, Y3, Y3
+	VPADDW         Y2, Y3, Y2
+	VMOVDQU        128(SP), Y3
+	VPADDW         Y3, Y3, Y3
+	VPSUBW         Y2, Y5, Y2
+	VPMULHRSW      Y3, Y2, Y2
+	VPADDW         Y5, Y2, Y2
+	VMOVDQU        160(SP), Y3
+	VPCMPEQW       32(SP), Y3, Y3
+	VPXOR          224(SP), Y1, Y4
+	VPANDN         Y4, Y3, Y3
+	VPXOR          Y3, Y1, Y1
+	VPXOR          224(SP), Y3, Y3
+	VPERMQ         $0xd8, Y1, Y1
+	VMOVDQU        Y1, (AX)(R11*2)
+	VPERMQ         $0xd8, Y2, Y1
+	VMOVDQU        Y1, 512(AX)(R11*2)
+	VPERMQ         $0xd8, Y3, Y1
+	VMOVDQU        Y1, 1024(AX)(R11*2)
+	ADDQ           $0x10, R11
+	CMPQ           R11, R10
+	JLT            loop9
+	VZEROUPPER
+	RET
+
+// func toLight(levels *byte, rule *byte, count int)
+// Requires: AVX, AVX2
+TEXT ·toLight(SB), $0-24
+	MOVQ         levels+0(FP), AX
+	MOVQ         rule+8(FP), CX
+	VPBROADCASTW (CX), Y0
+	VPBROADCASTW 2(CX), Y1
+	VPBROADCASTW 4(CX), Y2
+	VPBROADCASTW 6(CX), Y3
+	VPBROADCASTW 8(CX), Y4
+	VPBROADCASTW 10(CX), Y5
+	VPBROADCASTW 12(CX), Y6
 	VMOVDQU      maxLight<>+0(SB), Y7
-	MOVQ         count+32(FP), CX
+	MOVQ         count+16(FP), CX
 	XORQ         DX, DX
 
 loop10:
@@ -1265,15 +1791,15 @@ loop10:
 	VZEROUPPER
 	RET
 
-DATA lowByte<>+0(SB)/4, $0x00ff00ff
-DATA lowByte<>+4(SB)/4, $0x00ff00ff
-DATA lowByte<>+8(SB)/4, $0x00ff00ff
-DATA lowByte<>+12(SB)/4, $0x00ff00ff
-DATA lowByte<>+16(SB)/4, $0x00ff00ff
-DATA lowByte<>+20(SB)/4, $0x00ff00ff
-DATA lowByte<>+24(SB)/4, $0x00ff00ff
-DATA lowByte<>+28(SB)/4, $0x00ff00ff
-GLOBL lowByte<>(SB), RODATA|NOPTR, $32
+DATA maxLight<>+0(SB)/4, $0x3fff3fff
+DATA maxLight<>+4(SB)/4, $0x3fff3fff
+DATA maxLight<>+8(SB)/4, $0x3fff3fff
+DATA maxLight<>+12(SB)/4, $0x3fff3fff
+DATA maxLight<>+16(SB)/4, $0x3fff3fff
+DATA maxLight<>+20(SB)/4, $0x3fff3fff
+DATA maxLight<>+24(SB)/4, $0x3fff3fff
+DATA maxLight<>+28(SB)/4, $0x3fff3fff
+GLOBL maxLight<>(SB), RODATA|NOPTR, $32
 
 // func applyCurve(dst *byte, light *byte, curve *byte, count int)
 // Requires: AVX, AVX2, MMX+

@@ -55,7 +55,7 @@
 	VSHL   $4, V1.S4, V1.S4;          \
 	VST1.P [V1.S4], 16(R4)
 
-// func locate(dst *locations, at *Positions, from *geometry, count int)
+// func locate(dst *locations, at *int32, from *geometry, count int)
 TEXT ·locate(SB), NOSPLIT, $0-32
 	MOVD    dst+0(FP), R0
 	MOVD    at+8(FP), R1
@@ -177,11 +177,8 @@ TEXT ·fetchPacked(SB), NOSPLIT, $0-48
 	FETCH(PACKED_LEVELS)
 	RET
 
-// BEGIN_MIX copies dst and count from R9 and R10 to R0 and R4. It points R5 to the y coordinates, and
-// R6 to R8 to the other rows of the windows.
+// BEGIN_MIX points R5 to the y coordinates, and R6 to R8 to the other rows of the windows.
 #define BEGIN_MIX \
-	MOVD R9, R0;              \
-	MOVD R10, R4;             \
 	ADD  $AXIS_BYTES, R2, R5; \
 	ADD  $ROW_BYTES, R1, R6;  \
 	ADD  $ROW_BYTES, R6, R7;  \
@@ -206,39 +203,13 @@ TEXT ·fetchPacked(SB), NOSPLIT, $0-48
 	BLEND(bottomLeft, bottomRight, across); \
 	BLEND(topLeft, bottomLeft, down)
 
-// MULTIPLY applies the factor in three registers from limit on to V0.
-#define MULTIPLY(limit) \
-	UMIN_H8(limit, 0, 1);       \
-	SQRDMULH_H8(limit+2, 1, 0); \
-	MLA_H8(limit+1, 1, 0)
-
-// TO_BALANCED_LIGHT is a loop that converts one colour's levels in place.
-#define TO_BALANCED_LIGHT(colour, label) \
-	MOVD   R9, R0;                                      \
-	ADD    $(colour*LIGHT_BYTES), R0;                   \
-	MOVD   R10, R4;                                     \
-	ADD    $mixing_black, R3, R5;                       \
-	VLD4R  (R5), [V16.H8, V17.H8, V18.H8, V19.H8];      \
-	ADD    $(mixing_gains+colour*factor__size), R3, R5; \
-	VLD3R  (R5), [V20.H8, V21.H8, V22.H8];              \
-	FILL(const_maxLight, V23.H8);                       \
-label:                                                  \
-	VLD1   (R0), [V0.H8];                               \
-	UQSUB_H8(16, 0, 0);                                 \
-	MULTIPLY(17);                                       \
-	MULTIPLY(20);                                       \
-	UMIN_H8(23, 0, 0);                                  \
-	VST1.P [V0.H8], 16(R0);                             \
-	SUBS   $8, R4;                                      \
-	BGT    label
-
-// func mixBayer(dst *[3][RunLength]uint16, w *windows, at *Positions, m *mixing, count int)
+// func mixBayer(dst *uint16, w *windows, at *int32, m *mosaic, count int)
 TEXT ·mixBayer(SB), NOSPLIT, $0-40
-	MOVD dst+0(FP), R9
+	MOVD dst+0(FP), R0
 	MOVD w+8(FP), R1
 	MOVD at+16(FP), R2
 	MOVD m+24(FP), R3
-	MOVD count+32(FP), R10
+	MOVD count+32(FP), R4
 	BEGIN_MIX
 	VLD2R (R3), [V20.H8, V21.H8] // greenFirst, blueFirst
 	FILL(256, V22.H8)
@@ -294,19 +265,14 @@ next:
 	ADD   $16, R0
 	SUBS  $8, R4
 	BGT   next
-
-	TO_BALANCED_LIGHT(const_colourRed, red)
-	TO_BALANCED_LIGHT(const_colourGreen, green)
-	TO_BALANCED_LIGHT(const_colourBlue, blue)
 	RET
 
-// func mixGrey(dst *[3][RunLength]uint16, w *windows, at *Positions, m *mixing, count int)
-TEXT ·mixGrey(SB), NOSPLIT, $0-40
-	MOVD dst+0(FP), R9
+// func mixGrey(dst *uint16, w *windows, at *int32, count int)
+TEXT ·mixGrey(SB), NOSPLIT, $0-32
+	MOVD dst+0(FP), R0
 	MOVD w+8(FP), R1
 	MOVD at+16(FP), R2
-	MOVD m+24(FP), R3
-	MOVD count+32(FP), R10
+	MOVD count+24(FP), R4
 	BEGIN_MIX
 	FILL(255, V23.H8)
 	FILL(-128, V25.H8) // turns a weight out of 256 into one for BLEND
@@ -322,8 +288,32 @@ next:
 	VST1.P [V5.H8], 16(R0)
 	SUBS   $8, R4
 	BGT    next
+	RET
 
-	TO_BALANCED_LIGHT(0, grey)
+// MULTIPLY applies the factor in three registers from limit on to V0.
+#define MULTIPLY(limit) \
+	UMIN_H8(limit, 0, 1);       \
+	SQRDMULH_H8(limit+2, 1, 0); \
+	MLA_H8(limit+1, 1, 0)
+
+// func toLight(levels *[RunLength]uint16, rule *lightRule, count int)
+TEXT ·toLight(SB), NOSPLIT, $0-24
+	MOVD    levels+0(FP), R0
+	MOVD    rule+8(FP), R1
+	MOVD    count+16(FP), R2
+	VLD4R.P 8(R1), [V16.H8, V17.H8, V18.H8, V19.H8] // black, scale
+	VLD3R   (R1), [V20.H8, V21.H8, V22.H8]          // gain
+	FILL(const_maxLight, V23.H8)
+
+next:
+	VLD1   (R0), [V0.H8]
+	UQSUB_H8(16, 0, 0)
+	MULTIPLY(17)
+	MULTIPLY(20)
+	UMIN_H8(23, 0, 0)
+	VST1.P [V0.H8], 16(R0)
+	SUBS   $8, R2
+	BGT    next
 	RET
 
 // func applyCurve(dst *byte, light *[3][RunLength]uint16, curve *[maxLight + 1]byte, count int)

@@ -8,7 +8,7 @@ type VectorReader struct {
 	raw      *Raw
 	geometry geometry
 	shuffles shuffles
-	mixing   mixing // without the gains
+	mosaic   mosaic
 }
 
 // geometry says that a window whose first pixel is (x, y) begins in row y, at the byte
@@ -45,15 +45,17 @@ type levelRule struct {
 	multiplier uint16
 }
 
-// mixing holds what it takes to turn a window's levels into balanced light.
-type mixing struct {
-	// These are 0, or onePixel if the frame begins with a green pixel, and with a row that has blue ones.
-	greenFirst uint16
-	blueFirst  uint16
+// mosaic describes a Bayer pattern. Each field is onePixel for yes, and 0 for no.
+type mosaic struct {
+	greenFirst uint16 // whether the frame begins with a green pixel
+	blueFirst  uint16 // whether its first row has blue pixels
+}
 
+// lightRule turns one colour's levels into balanced light.
+type lightRule struct {
 	black uint16
 	scale factor
-	gains [3]factor
+	gain  factor
 }
 
 // factor is a multiplier in fixed point, split into parts that fit 16 bits. It multiplies values up to
@@ -81,7 +83,7 @@ func NewVectorReader(r *Raw) *VectorReader {
 		g.groupBytes = 5
 	}
 
-	v := &VectorReader{raw: r, geometry: g, mixing: r.newMixing()}
+	v := &VectorReader{raw: r, geometry: g, mosaic: r.newMosaic()}
 	for i := range int32(len(v.shuffles)) {
 		v.shuffles[i] = r.newShuffle(i/2, i%2)
 	}
@@ -123,8 +125,8 @@ func (r *Raw) newLevelRule(shift int32) levelRule {
 	}
 }
 
-func (r *Raw) newMixing() mixing {
-	m := mixing{black: uint16(r.black), scale: newFactor(r.scale, r.span)}
+func (r *Raw) newMosaic() mosaic {
+	var m mosaic
 	if r.colourOf(0, 0) == colourGreen {
 		m.greenFirst = onePixel
 	}
@@ -138,10 +140,14 @@ func newFactor(scale, limit int32) factor {
 	return factor{limit: uint16(limit), whole: uint16(scale / unitScale), fraction: uint16(scale % unitScale)}
 }
 
-// newGainFactor limits the light to the least that the gain makes white.
-func newGainFactor(gain int32) factor {
+func (r *Raw) newLightRule(gain int32) lightRule {
+	// This is the least light that the gain makes white.
 	limit := intmath.DivideUp(maxLight*unitGain, int(gain))
-	return newFactor(gain*(unitScale/unitGain), int32(limit))
+	return lightRule{
+		black: uint16(r.black),
+		scale: newFactor(r.scale, r.span),
+		gain:  newFactor(gain*(unitScale/unitGain), int32(limit)),
+	}
 }
 
 // firstByte returns the frame's address for the assembly. It panics if the buffer is too short,

@@ -38,6 +38,10 @@ func developFunctions() {
 	fetchPacked()
 	mixBayer()
 	mixGrey()
+	locateRawPatches()
+	mixPatches("mixBytePatches", 1)
+	mixPatches("mixWordPatches", 2)
+	toLight()
 	applyCurve()
 	applyGreyCurve()
 }

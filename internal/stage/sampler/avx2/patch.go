@@ -48,16 +48,20 @@ func locatePatches() {
 		within := op(VPACKSSDW, withinY, withinX)
 		VMOVDQU(within, dst.Offset(withinField).Idx(i, 4))
 
-		// The group's bit is set, without a branch, if any point lies outside its patch.
-		excess := op(VPSUBUSW, maxWithin, within)
-		withGroupBit := GP32()
-		LEAL(Mem{Base: missed.As64()}.Idx(groupBit.As64(), 1), withGroupBit)
-		VPTEST(excess, excess)
-		CMOVLNE(withGroupBit, missed)
-		ADDL(groupBit, groupBit)
+		noteMissedGroup(op(VPSUBUSW, maxWithin, within), missed, groupBit)
 	})
 	Store(missed, ReturnIndex(0))
 	endFunction()
+}
+
+// noteMissedGroup sets the group's bit, without a branch, if any point lies outside its patch by some
+// excess. It then moves groupBit on to the next group.
+func noteMissedGroup(excess VecVirtual, missed, groupBit GPVirtual) {
+	withGroupBit := GP32()
+	LEAL(Mem{Base: missed.As64()}.Idx(groupBit.As64(), 1), withGroupBit)
+	VPTEST(excess, excess)
+	CMOVLNE(withGroupBit, missed)
+	ADDL(groupBit, groupBit)
 }
 
 func addressPatches() {

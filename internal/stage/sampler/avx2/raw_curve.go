@@ -8,6 +8,34 @@ import (
 
 const halfVectorBytes = 16
 
+func toLight() {
+	beginFunction("toLight", "func(levels, rule *byte, count int)")
+	levels := pointer("levels")
+	rule := pointer("rule")
+	black := broadcastShort(rule, 0)
+	scale := loadFactor(rule, 1)
+	gain := loadFactor(rule, 4)
+	maxLight := load(shortConstant("maxLight", 1<<14-1))
+
+	eachGroupOf(rawGroupSize, func(i Register) {
+		light := scale(op(VPSUBUSW, black, load(levels.Idx(i, 2))))
+		VMOVDQU(op(VPMINUW, maxLight, gain(light)), levels.Idx(i, 2))
+	})
+	endFunction()
+}
+
+// loadFactor loads the factor that begins at a 16-bit field. The result multiplies by it.
+func loadFactor(rule Mem, field int) (multiply func(VecVirtual) VecVirtual) {
+	limit := broadcastShort(rule, field)
+	whole := broadcastShort(rule, field+1)
+	fraction := broadcastShort(rule, field+2)
+
+	return func(v VecVirtual) VecVirtual {
+		limited := op(VPMINUW, limit, v)
+		return op(VPADDW, op(VPMULLW, whole, limited), op(VPMULHRSW, fraction, limited))
+	}
+}
+
 // applyCurve uses plain loads, because the gather instructions are slow on many processors.
 func applyCurve() {
 	beginFunction("applyCurve", "func(dst, light, curve *byte, count int)")

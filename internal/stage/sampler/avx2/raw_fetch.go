@@ -112,15 +112,7 @@ func fetchWindows(needsMultipliers bool, convert toLevels) {
 	dst := pointer("dst")
 	locations := pointer("l")
 	shuffles := pointer("s")
-
-	// The fifth row is the one to prefetch.
-	rows := []Mem{pointer("data")}
-	stride := Load(Param("stride"), GP64())
-	for row := range 4 {
-		next := GP64()
-		LEAQ(rows[row].Idx(stride, 1), next)
-		rows = append(rows, Mem{Base: next})
-	}
+	rows := rowPointers(4 + 1) // the last is the one to prefetch
 
 	eachGroupOf(rawGroupSize, func(i Register) {
 		// offsetsOf loads a field of two positions that share a vector.
@@ -154,6 +146,18 @@ func fetchWindows(needsMultipliers bool, convert toLevels) {
 			}
 		}
 	})
+}
+
+// rowPointers returns the frame's first rows, given the parameters data and stride.
+func rowPointers(count int) []Mem {
+	rows := []Mem{pointer("data")}
+	stride := Load(Param("stride"), GP64())
+	for row := range count - 1 {
+		next := GP64()
+		LEAQ(rows[row].Idx(stride, 1), next)
+		rows = append(rows, Mem{Base: next})
+	}
+	return rows
 }
 
 // broadcastShort loads field i of a struct of 16-bit numbers into all lanes.
