@@ -203,7 +203,9 @@ func TestRigOfFilesMissesNoGroupInARestart(t *testing.T) {
 		instants = append(instants, n)
 	}
 	random := rand.New(rand.NewPCG(20, 4))
-	config := pair(false, faultyRecording(t, "left", instants, random), faultyRecording(t, "right", instants, random), readCounters)
+	leftCamera := faultyRecording(t, "left", instants, random)
+	rightCamera := faultyRecording(t, "right", instants, random)
+	config := pair(false, leftCamera, rightCamera, readCounters)
 	change := pipeline.Change{Cameras: config.Cameras, Rigs: slices.Clone(config.Rigs), Restart: []string{"right"}}
 
 	// This stage gives the change time to stop the rig before the end of its files.

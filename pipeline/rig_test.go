@@ -186,7 +186,9 @@ func TestRigOfRecordingsMixesNoInstants(t *testing.T) {
 	}
 
 	var got []int
-	config := pair(false, faultyRecording(t, "left", left, random), faultyRecording(t, "right", right, random), readCounters)
+	leftCamera := faultyRecording(t, "left", left, random)
+	rightCamera := faultyRecording(t, "right", right, random)
+	config := pair(false, leftCamera, rightCamera, readCounters)
 	stats := run(t, config, ofCamera("head", output("instants", func(r *pipeline.Result) error {
 		if r.Detections[0].Class != r.Detections[1].Class {
 			return fmt.Errorf("a group has the instants %d and %d", r.Detections[0].Class, r.Detections[1].Class)
@@ -291,6 +293,7 @@ func TestRigThatBlursHidesItsCamerasToo(t *testing.T) {
 		if got := native.secrets.Load(); got != 2*frames {
 			t.Errorf("a sink that asks for the cameras' own frames by name got %d", got)
 		}
-		wantError(t, attempt(t, config, ofCamera("right", raw.output("raw", pipeline.View{Kind: pipeline.Raw}))), "right hides")
+		refused := ofCamera("right", raw.output("raw", pipeline.View{Kind: pipeline.Raw}))
+		wantError(t, attempt(t, config, refused), "right hides")
 	})
 }

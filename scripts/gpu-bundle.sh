@@ -25,7 +25,7 @@ add_programs() {
 	go build -trimpath -ldflags '-s -w' -o "$bundle/network-bench" ./bench/network
 	cp scripts/gpu-check.sh "$bundle/check.sh"
 	cp scripts/test-names.sh "$bundle"
-	cp -R bench/*.py bench/blur bench/mjpeg bench/models bench/peers bench/python bench/kernel bench/stereo bench/stitch "$bundle"
+	cp -R bench/*.py bench/blur bench/mjpeg bench/models bench/peers bench/python bench/kernel bench/rigs bench/stereo bench/stitch "$bundle"
 	cp -R --parents kernels/include examples/edges examples/npp-blur "$bundle"
 	cp -R python/zerocam "$bundle/python"
 }

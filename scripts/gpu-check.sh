@@ -3,7 +3,7 @@
 # that gpu-bundle.sh makes.
 #
 # Usage: check.sh [bench] [paced] [kernel] [objects] [heads] [stages] [blur] [mjpeg] [nvdec] [network] [service] [clips] [python]
-#                 [stereo] [stitch] [doctor] [tests] [memcheck] [racecheck] [profiler] [soak]
+#                 [rigs] [stereo] [stitch] [doctor] [tests] [memcheck] [racecheck] [profiler] [soak]
 #
 # With no step named, all but soak run. Each step's output goes to a file in the folder $LOGS, or
 # ./logs. The steps need:
@@ -14,6 +14,7 @@
 #   objects               what models/compare.py says, and the shared data
 #   heads                 what models/heads.py says, and the shared data
 #   stages                what models/stages.py says, and the shared data
+#   rigs                  NVRTC
 #   stereo                python3 with OpenCV, and the shared data
 #   stitch                PyTorch and OpenCV
 #   mjpeg                 what mjpeg/compare.py says, and the shared data
@@ -117,6 +118,10 @@ step_stages() {
 	python3 models/stages.py --zerocam ./zerocam
 }
 
+step_rigs() {
+	python3 rigs/overhead.py --zerocam ./zerocam
+}
+
 step_stitch() {
 	python3 stitch/latency.py --zerocam ./zerocam
 }
@@ -196,7 +201,7 @@ for package in $packages; do
 	fi
 done
 
-[ $# -gt 0 ] || set -- bench paced kernel objects heads stages blur mjpeg nvdec network service clips python stereo stitch doctor tests memcheck racecheck profiler
+[ $# -gt 0 ] || set -- bench paced kernel objects heads stages blur mjpeg nvdec network service clips python rigs stereo stitch doctor tests memcheck racecheck profiler
 for step in "$@"; do
 	if ! command -v "step_$step" >/dev/null; then
 		echo "there is no step $step" >&2

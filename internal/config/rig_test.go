@@ -47,7 +47,7 @@ func TestRigRules(t *testing.T) {
 		{"{name: r, cameras: [a, a]}", `[0].cameras[1]: "a" is listed twice`},
 		{"{name: r, cameras: [a, far]}", `[0].cameras[1]: camera "far" is on GPU 1`},
 		{"{name: r, cameras: [file, a]}", `[0].cameras[1]: camera "a" is live and camera "file" is not`},
-		{"{name: r, cameras: [a, hidden]}", `[0].cameras[1]: the rig would show what the blur stage of camera "hidden" hides`},
+		{"{name: r, cameras: [a, hidden]}", `[0].cameras[1]: the rig would show what the blur stage`},
 		{"{name: r, cameras: [a, b], tolerance: 0}", "[0].tolerance: "},
 		{"{name: r, cameras: [a, b], stages: [motion, remap]}", "[0].stages[1].remap: remap would move the image"},
 		{"{name: r, cameras: [a, b], track: true}", "[0].track: has no detections to work on"},

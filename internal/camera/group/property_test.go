@@ -12,8 +12,15 @@ const (
 	fps      = 50
 	interval = time.Second / fps
 	instants = 300
-	seeds    = 100
 )
+
+// seeds returns how many random rigs a test tries. The race detector runs the short tests.
+func seeds() uint64 {
+	if testing.Short() {
+		return 10
+	}
+	return 100
+}
 
 // arrival is a frame on its way from a camera.
 type arrival struct {
@@ -92,7 +99,7 @@ func completeInstants(arrivals []arrival, cameras int) int {
 // The cameras share a trigger, so frames with the same sequence show the same instant. The trigger's rate is
 // not the nominal one, and each camera's timestamps have an offset, a drift and jitter.
 func TestNoGroupOfSynchronisedCamerasMixesInstants(t *testing.T) {
-	for seed := range uint64(seeds) {
+	for seed := range seeds() {
 		random := rand.New(rand.NewPCG(seed, 1))
 		count := 2 + random.IntN(7)
 		trigger := interval - interval/50 + upTo(random, interval/25)
@@ -128,7 +135,7 @@ func TestNoGroupOfSynchronisedCamerasMixesInstants(t *testing.T) {
 }
 
 func TestFreeRunningCamerasFormGroupsAtAnyPhase(t *testing.T) {
-	for seed := range uint64(seeds) {
+	for seed := range seeds() {
 		random := rand.New(rand.NewPCG(seed, 2))
 		count := 2 + random.IntN(7)
 		cameras := make([]timing, count)
@@ -161,7 +168,7 @@ func TestFreeRunningCamerasFormGroupsAtAnyPhase(t *testing.T) {
 }
 
 func TestASlowCameraGetsTheNearestFrameOfAFastOne(t *testing.T) {
-	for seed := range uint64(seeds) {
+	for seed := range seeds() {
 		random := rand.New(rand.NewPCG(seed, 3))
 		fast := timing{interval: interval, delay: upTo(random, interval)}
 		slow := timing{phase: upTo(random, interval), interval: 3*interval + interval/7, delay: upTo(random, interval)}
