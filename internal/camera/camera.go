@@ -31,6 +31,7 @@ import (
 	"github.com/zerocam/zerocam/internal/camera/network/coded"
 	"github.com/zerocam/zerocam/internal/format/pixfmt"
 	"github.com/zerocam/zerocam/internal/framebuf"
+	"github.com/zerocam/zerocam/internal/sys/poll"
 )
 
 // AssumedFPS stands in for the frame rate of a source that does not state one.
@@ -54,8 +55,7 @@ type Camera struct {
 	watchdog           watchdog
 	framesToVerify     int // how many more frames of a triggered camera or a stream Next has to check
 	warnedOfCorruption bool
-	watchedDone        <-chan struct{} // the Done channel of the context that wakes the device
-	stopWatching       func() bool
+	watcher            poll.ContextWatcher // wakes the device when the context of Next is done
 
 	// mu guards the fields below, and serialises the calls of the device other than Wait.
 	mu                sync.Mutex
@@ -118,6 +118,7 @@ func Open(ctx context.Context, config Config) (*Camera, error) {
 		interval: time.Duration(float64(time.Second) / fps),
 		dev:      dev,
 	}
+	c.watcher.OnDone = c.wakeDevice
 	c.watchdog = s.newWatchdog(c.interval)
 
 	switch {
@@ -227,9 +228,7 @@ func (c *Camera) Close() error {
 	if c.drainTimer != nil {
 		c.drainTimer.Stop()
 	}
-	if c.stopWatching != nil {
-		c.stopWatching()
-	}
+	c.watcher.Stop()
 
 	// Only closing the device is sure to end its writes to the buffers, so that comes first.
 	err := c.dev.Close()

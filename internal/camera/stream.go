@@ -104,7 +104,7 @@ func (c *Camera) enterNext() error {
 // waitForFrame waits and dequeues on the caller's own thread, which spares a hand-over between
 // threads.
 func (c *Camera) waitForFrame(ctx context.Context) (*Frame, error) {
-	c.wakeWhenDone(ctx)
+	c.watcher.Watch(ctx)
 
 	began := time.Now()
 	for ctx.Err() == nil {
@@ -141,24 +141,13 @@ func (c *Camera) takeFrame() (*Frame, error) {
 	return frame, nil
 }
 
-// wakeWhenDone has the end of ctx interrupt the device's Wait. Arranging that allocates, so it is
-// done only when the context differs from the last one.
-func (c *Camera) wakeWhenDone(ctx context.Context) {
-	if ctx.Done() == c.watchedDone {
-		return
+// wakeDevice interrupts the device's Wait.
+func (c *Camera) wakeDevice() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !c.closed {
+		c.dev.Wake()
 	}
-	if c.stopWatching != nil {
-		c.stopWatching()
-	}
-
-	c.watchedDone = ctx.Done()
-	c.stopWatching = context.AfterFunc(ctx, func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if !c.closed {
-			c.dev.Wake()
-		}
-	})
 }
 
 // start queues every slot and starts the device.

@@ -45,7 +45,9 @@ func New(cameras []string, tolerance time.Duration) *Grouper {
 	g := &Grouper{tolerance: tolerance}
 	g.changed.L = &g.mu
 	for i, name := range cameras {
-		g.members = append(g.members, &Member{grouper: g, index: i, name: name})
+		m := &Member{grouper: g, index: i, name: name}
+		m.watcher.OnDone = g.wakeAll
+		g.members = append(g.members, m)
 	}
 	return g
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zerocam/zerocam/internal/camera"
 	"github.com/zerocam/zerocam/internal/framebuf"
+	"github.com/zerocam/zerocam/internal/sys/poll"
 )
 
 // Source describes an open camera.
@@ -28,9 +29,8 @@ type Member struct {
 	index   int
 	name    string
 
-	// Only the camera's goroutine uses these.
-	watchedDone  <-chan struct{}
-	stopWatching func() bool
+	// Only the camera's goroutine uses this.
+	watcher poll.ContextWatcher
 
 	// The grouper's lock guards the rest.
 	source Source
@@ -59,7 +59,7 @@ func (m *Member) Join(source Source) {
 func (m *Member) Offer(ctx context.Context, frame *camera.Frame) error {
 	g := m.grouper
 	if !m.source.Info.Live {
-		m.wakeWhenDone(ctx)
+		m.watcher.Watch(ctx)
 	}
 
 	defer g.offers.Add(1)
@@ -91,25 +91,6 @@ func (m *Member) mustWait() bool {
 	return g.stream == nil || len(g.stream.queues[m.index].frames) > 0
 }
 
-// wakeWhenDone has the end of ctx interrupt Offer. Arranging that allocates, so it is done only when the
-// context differs from the last one.
-func (m *Member) wakeWhenDone(ctx context.Context) {
-	if ctx.Done() == m.watchedDone {
-		return
-	}
-	m.unwatch()
-	m.watchedDone = ctx.Done()
-	m.stopWatching = context.AfterFunc(ctx, m.grouper.wakeAll)
-}
-
-func (m *Member) unwatch() {
-	if m.stopWatching != nil {
-		m.stopWatching()
-	}
-	m.watchedDone = nil
-	m.stopWatching = nil
-}
-
 // IsWanted reports whether the rig still runs.
 func (m *Member) IsWanted() bool {
 	g := m.grouper
@@ -135,7 +116,7 @@ func (m *Member) End(failed bool) {
 
 // Leave returns once the rig has let go of the camera's frames and buffers.
 func (m *Member) Leave() {
-	m.unwatch()
+	m.watcher.Stop()
 
 	g := m.grouper
 	g.mu.Lock()

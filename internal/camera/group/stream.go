@@ -65,9 +65,8 @@ type Stream struct {
 	keepsNewest bool
 	slowest     int
 
-	// Only the rig's goroutine uses these.
-	watchedDone  <-chan struct{}
-	stopWatching func() bool
+	// Only the rig's goroutine uses this.
+	watcher poll.ContextWatcher
 
 	// The grouper's lock guards the rest.
 	queues []queue
@@ -132,6 +131,7 @@ func (g *Grouper) newStream(waiter *poll.Waiter, log *zap.Logger) *Stream {
 		grouper: g,
 		log:     log,
 		waiter:  waiter,
+		watcher: poll.ContextWatcher{OnDone: g.wakeAll},
 		ready:   Group{Frames: make([]Frame, 0, count)},
 		taken:   Group{Frames: make([]Frame, 0, count)},
 		times:   make([]time.Duration, count),
@@ -179,12 +179,7 @@ func (s *Stream) BeforeGroup(prepare func()) {
 // Next returns the newest group of live cameras, or the next group of any others. It returns io.EOF once a
 // camera has ended, and a transient error once one is lost. It does not allocate as long as ctx stays the same.
 func (s *Stream) Next(ctx context.Context) (*Group, error) {
-	if ctx.Done() != s.watchedDone {
-		s.unwatch()
-		s.watchedDone = ctx.Done()
-		s.stopWatching = context.AfterFunc(ctx, s.grouper.wakeAll)
-	}
-
+	s.watcher.Watch(ctx)
 	for {
 		offers := s.grouper.offers.Load()
 		found, err := s.tryNext(ctx)
@@ -199,12 +194,6 @@ func (s *Stream) Next(ctx context.Context) (*Group, error) {
 			s.stopWaiting()
 			return nil, err
 		}
-	}
-}
-
-func (s *Stream) unwatch() {
-	if s.stopWatching != nil {
-		s.stopWatching()
 	}
 }
 
@@ -276,7 +265,7 @@ func (s *Stream) Unclaimed() uint64 {
 
 // Close releases the frames, and lets the cameras close. Nothing may read their buffers any more.
 func (s *Stream) Close() error {
-	s.unwatch()
+	s.watcher.Stop()
 
 	g := s.grouper
 	g.mu.Lock()
