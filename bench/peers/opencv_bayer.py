@@ -1,8 +1,8 @@
 """Compares the CPU backend with OpenCV, on undistorting Bayer frames to RGB. It needs no GPU.
 
-OpenCV takes its fastest way to a picture: it cuts the samples to 8 bits, applies the gamma to the
-mosaic, demosaics, and remaps. zerocam keeps all bits until it has blended them, which is more work.
-It prints a table as Markdown, with times in milliseconds.
+OpenCV is timed in two ways. With the gamma last, it demosaics and remaps linear light with all its
+bits, as zerocam does. With the gamma first, it does so with 8 bits of the encoded mosaic, which is
+faster and gives another picture. This prints a table as Markdown, with times in milliseconds.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import json
 import os
 import subprocess
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +23,8 @@ from timing import median_us
 SIZES = {"640x480": (640, 480), "1080p": (1920, 1080), "12MP": (4032, 3040)}
 BITS_BY_FORMAT = {"RGGB": 8, "RG10": 10}
 GAMMA = np.rint(255 * np.linspace(0, 1, 256) ** (1 / 2.2)).astype(np.uint8)
+
+Maps = tuple[object, object]
 
 
 @dataclass
@@ -41,32 +44,47 @@ def time_zerocam(args: argparse.Namespace, case: Case, folder: Path) -> float:
     return float(json.loads(subprocess.check_output(command))["cases"][0]["p50_us"])
 
 
-def time_opencv(args: argparse.Namespace, case: Case, folder: Path) -> float:
-    shape = (case.height, case.width)
-    bits = BITS_BY_FORMAT[case.format]
-    samples = np.fromfile(folder / "frames.raw", np.uint8 if bits == 8 else np.uint16)
-    frames = itertools.cycle(samples.reshape(-1, *shape))
-    mosaic = np.zeros(shape, np.uint8)
-    rgb = np.zeros((*shape, 3), np.uint8)
-    undistorted = np.zeros_like(rgb)
+class OpenCV:
+    """Has a method for each way. All images are allocated once."""
 
-    def time_maps(maps: list[object]) -> float:
-        def process() -> None:
-            frame = next(frames)
-            if bits > 8:
-                frame = cv2.convertScaleAbs(frame, mosaic, 2.0 ** (8 - bits))
-            cv2.LUT(frame, GAMMA, dst=mosaic)
-            cv2.cvtColor(mosaic, cv2.COLOR_BayerBG2RGB, dst=rgb)
-            cv2.remap(rgb, *maps, cv2.INTER_LINEAR, dst=undistorted)
+    def __init__(self, case: Case, folder: Path) -> None:
+        shape = (case.height, case.width)
+        self.bits = BITS_BY_FORMAT[case.format]
+        sample_type = np.uint8 if self.bits == 8 else np.uint16
+        samples = np.fromfile(folder / "frames.raw", sample_type)
+        self.frames = itertools.cycle(samples.reshape(-1, *shape))
 
-        return median_us(process, args.frames)
+        self.mosaic = np.zeros(shape, np.uint8)
+        self.rgb = np.zeros((*shape, 3), np.uint8)
+        self.light = np.zeros((*shape, 3), sample_type)
+        self.undistorted_light = np.zeros_like(self.light)
+        self.output = np.zeros_like(self.rgb)
 
-    # Whether fixed-point or floating-point maps are faster depends on OpenCV's version.
-    cv2.setNumThreads(case.threads)
-    map_x = np.fromfile(folder / "map_x.f32", np.float32).reshape(shape)
-    map_y = np.fromfile(folder / "map_y.f32", np.float32).reshape(shape)
-    fixed_maps = cv2.convertMaps(map_x, map_y, cv2.CV_16SC2)
-    return min(time_maps([map_x, map_y]), time_maps(fixed_maps))
+        map_x = np.fromfile(folder / "map_x.f32", np.float32).reshape(shape)
+        map_y = np.fromfile(folder / "map_y.f32", np.float32).reshape(shape)
+        self.float_maps = (map_x, map_y)
+        self.fixed_maps = cv2.convertMaps(map_x, map_y, cv2.CV_16SC2)
+
+    def gamma_first(self, maps: Maps) -> None:
+        self.apply_gamma(next(self.frames), self.mosaic)
+        cv2.cvtColor(self.mosaic, cv2.COLOR_BayerBG2RGB, dst=self.rgb)
+        cv2.remap(self.rgb, *maps, cv2.INTER_LINEAR, dst=self.output)
+
+    def gamma_last(self, maps: Maps) -> None:
+        cv2.cvtColor(next(self.frames), cv2.COLOR_BayerBG2RGB, dst=self.light)
+        cv2.remap(self.light, *maps, cv2.INTER_LINEAR, dst=self.undistorted_light)
+        self.apply_gamma(self.undistorted_light, self.output)
+
+    def apply_gamma(self, image: object, output: object) -> None:
+        if self.bits > 8:
+            image = cv2.convertScaleAbs(image, output, 2.0 ** (8 - self.bits))
+        cv2.LUT(image, GAMMA, dst=output)
+
+    def time(self, way: Callable[[Maps], None], runs: int) -> float:
+        """Whether fixed-point or floating-point maps are faster depends on OpenCV's version."""
+        with_fixed_maps = median_us(lambda: way(self.fixed_maps), runs)
+        with_float_maps = median_us(lambda: way(self.float_maps), runs)
+        return min(with_fixed_maps, with_float_maps)
 
 
 def print_rows(args: argparse.Namespace, size: str, folder: Path) -> None:
@@ -74,10 +92,15 @@ def print_rows(args: argparse.Namespace, size: str, folder: Path) -> None:
     write_maps(folder, width, height)
     for pixel_format, threads in itertools.product(args.formats, args.threads):
         case = Case(width, height, pixel_format, threads)
-        ours = time_zerocam(args, case, folder) / 1000
-        theirs = time_opencv(args, case, folder) / 1000
-        times = f"{ours:.2f} | {theirs:.2f} | {theirs / ours:.1f}"
-        print(f"| {size} | {pixel_format} | {threads} | {times} |", flush=True)
+        ours = time_zerocam(args, case, folder)
+        cells = [size, pixel_format, str(threads), f"{ours / 1000:.2f}"]
+
+        cv2.setNumThreads(threads)
+        opencv = OpenCV(case, folder)
+        for way in (opencv.gamma_last, opencv.gamma_first):
+            theirs = opencv.time(way, args.frames)
+            cells += [f"{theirs / 1000:.2f}", f"{theirs / ours:.1f}"]
+        print(f"| {' | '.join(cells)} |", flush=True)
 
 
 def main() -> None:
@@ -89,8 +112,9 @@ def main() -> None:
     parser.add_argument("--frames", type=int, default=15, help="how many frames a case times")
     args = parser.parse_args()
 
-    print(f"| Size | Format | Threads | zerocam | OpenCV {cv2.__version__} | Ratio |")
-    print("|---|---|---|---|---|---|")
+    print(f"OpenCV {cv2.__version__}\n")
+    print("| Size | Format | Threads | zerocam | Gamma last | Ratio | Gamma first | Ratio |")
+    print("|---|---|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for size in args.sizes:
             print_rows(args, size, Path(folder))
