@@ -24,7 +24,11 @@ type chromaState struct {
 
 // openCUDA sets up zerocam's own decoder. It holds nothing if it fails.
 func (d *jpegDecoder) openCUDA(first []byte) error {
-	own, err := cudajpeg.New(d.jpeg.Stored(), cudajpeg.Options{GPU: d.options.GPU, Block: d.options.Block})
+	own, err := cudajpeg.New(d.jpeg.Stored(), cudajpeg.Options{
+		GPU:          d.options.GPU,
+		Block:        d.options.Block,
+		AdmitSurplus: d.surplus.admit,
+	})
 	if errors.Is(err, cudajpeg.ErrDamaged) {
 		return corrupt(err)
 	}

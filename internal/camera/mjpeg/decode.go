@@ -8,6 +8,7 @@ import (
 
 	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/camera/decoder"
+	"github.com/zerocam/zerocam/internal/format/imagefile"
 	"github.com/zerocam/zerocam/internal/format/pixfmt"
 	"github.com/zerocam/zerocam/internal/framebuf"
 )
@@ -84,8 +85,13 @@ func (d *jpegDecoder) decodeWithTurbo(buffers []*framebuf.Buffer) error {
 	}
 
 	data := d.jpeg.Repaired(&d.scratch)
-	if err := d.turbo.Decode(data, d.layout.Width, d.layout.Height, planes, strides); err != nil {
+	unread, err := d.turbo.Decode(data, d.layout.Width, d.layout.Height, planes, strides)
+	if err != nil {
 		return corrupt(err)
+	}
+	surplus := imagefile.Surplus(data[:len(data)-len(imagefile.JPEGEnd)], unread)
+	if !d.surplus.admit(surplus, len(data)) {
+		return corrupt(fmt.Errorf("it has %d bytes more than its blocks take", surplus))
 	}
 	return nil
 }

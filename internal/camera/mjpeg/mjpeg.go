@@ -44,6 +44,7 @@ type jpegDecoder struct {
 	scratch             []byte            // for a frame that needs the standard Huffman tables added
 	staging             [][]byte          // for the pixels of a frame that the GPU cannot take
 	chroma              chromaState
+	surplus             surplusHistory
 	warnedOfSampling    bool
 	warnedOfUnsupported bool
 }

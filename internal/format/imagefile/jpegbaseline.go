@@ -3,6 +3,7 @@ package imagefile
 import (
 	"bytes"
 	"encoding/binary"
+	"slices"
 
 	"github.com/zerocam/zerocam/internal/format/pixfmt"
 )
@@ -241,4 +242,37 @@ func (b *Baseline) ScanEnd(data []byte) (end int, hasEndMarker bool) {
 	}
 	scan = bytes.TrimRight(scan, "\x00")
 	return min(b.ScanStart+len(scan)+MaxFinalZeros, len(data)), false
+}
+
+// FirstIntervals returns the start of some compressed data that has a number of restart intervals. That is
+// all of it, unless it has more.
+func FirstIntervals(scan []byte, count int) []byte {
+	for i := 1; i < len(scan); i++ {
+		if scan[i-1] != 0xff || scan[i] < markerRST0 || scan[i] > markerRST7 {
+			continue
+		}
+		count--
+		if count == 0 {
+			return scan[:i-1]
+		}
+	}
+	return scan
+}
+
+// Surplus returns how many of the bytes that a decoder has left unread at the end of some compressed data
+// are not padding. It returns 0 if those are only a few.
+func Surplus(scan []byte, unread int) int {
+	const maxStrayBytes = 16
+
+	// Some webcams put a run of zeros or of fill bytes before the end marker.
+	for _, last := range slices.Backward(scan) {
+		if unread <= maxStrayBytes {
+			return 0
+		}
+		if last != 0 && last != 0xff {
+			break
+		}
+		unread--
+	}
+	return unread
 }

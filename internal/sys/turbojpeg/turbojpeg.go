@@ -3,7 +3,6 @@
 package turbojpeg
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"runtime"
@@ -61,7 +60,10 @@ func New() (*Decoder, error) {
 // Decode writes the Y, Cb and Cr planes with the JPEG's own subsampling, or only Y for a grey
 // image. The planes must lie outside the Go heap, and must have room for the width and height
 // rounded up to even numbers.
-func (d *Decoder) Decode(jpeg []byte, width, height int, planes [3][]byte, strides [3]int) error {
+//
+// It returns how many bytes the library has left unread before the end marker. The caller must decide
+// whether they mean damage.
+func (d *Decoder) Decode(jpeg []byte, width, height int, planes [3][]byte, strides [3]int) (unread int, err error) {
 	for i, plane := range planes {
 		d.planes[i] = ffi.Address(plane)
 		d.strides[i] = int32(strides[i])
@@ -83,39 +85,33 @@ func (d *Decoder) Decode(jpeg []byte, width, height int, planes [3][]byte, strid
 		noFlags,
 	)
 	if int32(status) == 0 {
-		return nil
+		return 0, nil
 	}
 
 	// The library reports a warning as a failure too, although it has decoded the image.
 	message := ffi.GoString(getErrorStr.Address.Call(d.handle))
-	if isPaddingWarning(message, jpeg) {
-		return nil
-	}
-	return errors.New("libjpeg-turbo: " + message)
+	return readWarning(message)
 }
 
-// isPaddingWarning reports whether a message is only about the padding that some webcams add after
-// the compressed data. That is either a few bytes, or a run of zeros before the end-of-image
-// marker. Any more unread bytes mean that the data is damaged.
-func isPaddingWarning(message string, jpeg []byte) bool {
+// readWarning returns the results of Decode for a message. Some webcams add a few bytes before each
+// restart marker. Any more there mean that the data is damaged.
+func readWarning(message string) (unreadAtEnd int, err error) {
 	const (
 		warning      = "Corrupt JPEG data: %d extraneous bytes before marker 0x%x"
 		allowedBytes = 16
-		markerBytes  = 2
+		endMarker    = 0xd9
 	)
 
 	var unreadBytes, marker int
-	if _, err := fmt.Sscanf(message, warning, &unreadBytes, &marker); err != nil {
-		return false
+	_, err = fmt.Sscanf(message, warning, &unreadBytes, &marker)
+	switch {
+	case err == nil && marker == endMarker:
+		return unreadBytes, nil
+	case err == nil && unreadBytes <= allowedBytes:
+		return 0, nil
+	default:
+		return 0, errors.New("libjpeg-turbo: " + message)
 	}
-	if unreadBytes <= allowedBytes {
-		return true
-	}
-
-	lastMarker := int(jpeg[len(jpeg)-1])
-	body := jpeg[:len(jpeg)-markerBytes]
-	fillBytes := len(body) - len(bytes.TrimRight(body, "\x00\xff"))
-	return marker == lastMarker && unreadBytes <= fillBytes+allowedBytes
 }
 
 // Close frees the decoder.

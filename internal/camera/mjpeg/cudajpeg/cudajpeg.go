@@ -55,6 +55,10 @@ type Options struct {
 	// PlainLaunches launches the kernels one by one, and not as a CUDA graph.
 	PlainLaunches bool
 	Tuning        Tuning
+	// AdmitSurplus decides on each frame that has all its blocks and its end marker. It gets the number of
+	// bytes between those that are not padding, and the length of the coded bytes. If it is nil, any
+	// surplus is damage.
+	AdmitSurplus func(surplusBytes, codedBytes int) bool
 }
 
 // Target is where a frame's planes go, in the GPU's memory. The addresses and strides must be multiples of
@@ -76,6 +80,8 @@ type Decoder struct {
 	format   pixfmt.Format
 	tuning   Tuning
 	capacity capacity
+
+	admitSurplus func(surplusBytes, codedBytes int) bool
 
 	gpu          *cuda.Context
 	stream       cuda.Stream
@@ -108,6 +114,10 @@ func New(first []byte, options Options) (*Decoder, error) {
 			BlocksPerSubsequence: cmp.Or(options.Tuning.BlocksPerSubsequence, defaultBlocksPerSubsequence),
 			MinSubsequenceBits:   cmp.Or(options.Tuning.MinSubsequenceBits, defaultMinSubsequenceBits),
 		},
+		admitSurplus: options.AdmitSurplus,
+	}
+	if d.admitSurplus == nil {
+		d.admitSurplus = func(surplusBytes, _ int) bool { return surplusBytes == 0 }
 	}
 	if err := d.readHeaders(first); err != nil {
 		return nil, err

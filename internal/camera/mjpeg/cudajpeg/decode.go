@@ -9,10 +9,6 @@ import (
 	"github.com/zerocam/zerocam/internal/format/imagefile"
 )
 
-// maxStrayBytes is how many bytes other than padding may follow a frame's last block. index.cuh allows as
-// many before a restart marker.
-const maxStrayBytes = 16
-
 // faultErrors holds the error for each fault.
 var faultErrors = [...]error{
 	noFault:                nil,
@@ -39,18 +35,18 @@ func (d *Decoder) Decode(data []byte, target Target) ([]byte, error) {
 	// Most frames end where their data does, and the CPU need not search them. The GPU notices a marker
 	// that comes earlier.
 	if scan, isAtEnd := bytes.CutSuffix(data[start:], []byte(imagefile.JPEGEnd)); isAtEnd && d.hasRoomFor(scan) {
-		err := d.decodeScan(scan, target)
+		err := d.decodeToEndMarker(scan, target)
 		if !errors.Is(err, faultErrors[faultStrayMarker]) {
 			return data, err
 		}
 	}
 
 	end, hasEndMarker := d.headers.ScanEnd(data)
+	if hasEndMarker {
+		return data[:end+len(imagefile.JPEGEnd)], d.decodeToEndMarker(data[start:end], target)
+	}
 	if err := d.decodeScan(data[start:end], target); err != nil {
 		return nil, err
-	}
-	if hasEndMarker {
-		return data[:end+len(imagefile.JPEGEnd)], nil
 	}
 
 	// Without the marker, any junk after the last block may mean that zeros have made up for a cut.
@@ -102,6 +98,29 @@ func (d *Decoder) hasRoomFor(scan []byte) bool {
 	return len(scan) <= d.capacity.codedBytes
 }
 
+// decodeToEndMarker is decodeScan for a scan that ends with the end marker. It also judges any surplus.
+func (d *Decoder) decodeToEndMarker(scan []byte, target Target) error {
+	decoded := scan
+	err := d.decodeScan(decoded, target)
+	if errors.Is(err, faultErrors[faultRestartMarker]) {
+		// A surplus of whole rows has restart markers too.
+		decoded = imagefile.FirstIntervals(scan, int(d.frame.intervalCount))
+		if len(decoded) < len(scan) {
+			err = d.decodeScan(decoded, target)
+		}
+	}
+	if err != nil {
+		return err
+	}
+
+	unread := int(d.status.unreadBytes) + len(scan) - len(decoded)
+	if !d.admitSurplus(imagefile.Surplus(scan, unread), len(scan)) {
+		d.hasFrame = false
+		return faultErrors[faultUnreadBytes]
+	}
+	return nil
+}
+
 // decodeScan decodes the bytes between a frame's headers and its end.
 func (d *Decoder) decodeScan(scan []byte, target Target) error {
 	if len(scan) == 0 {
@@ -128,8 +147,8 @@ func (d *Decoder) decodeScan(scan []byte, target Target) error {
 	if err != nil {
 		return err
 	}
-	if err := d.status.check(scan); err != nil {
-		return err
+	if found := cmp.Or(d.status.markerFault, d.status.codeFault); found != noFault {
+		return faultErrors[found]
 	}
 	d.hasFrame = true
 	return nil
@@ -137,22 +156,4 @@ func (d *Decoder) decodeScan(scan []byte, target Target) error {
 
 func (d *Decoder) queueUpload() error {
 	return d.stream.Upload(d.deviceFrame, d.staging[:frameSize+int(d.frame.codedBytes)])
-}
-
-// check returns the error for what the kernels found in a scan.
-func (s *status) check(scan []byte) error {
-	if found := cmp.Or(s.markerFault, s.codeFault); found != noFault {
-		return faultErrors[found]
-	}
-
-	unread := int(s.unreadBytes)
-	if unread <= maxStrayBytes {
-		return nil
-	}
-	// Some webcams put a run of zeros before the end marker.
-	padding := len(scan) - len(bytes.TrimRight(scan, "\x00\xff"))
-	if unread > padding+maxStrayBytes {
-		return faultErrors[faultUnreadBytes]
-	}
-	return nil
 }

@@ -26,6 +26,9 @@ func inEachOrder(t *testing.T, test func(t *testing.T)) {
 	t.Run("descending", func(t *testing.T) { gpu.Double(t, test) })
 }
 
+// maxStrayBytes is max_stray_bytes of index.cuh.
+const maxStrayBytes = 16
+
 // unwritten fills the planes before each frame.
 const unwritten = 0x5a
 
@@ -131,7 +134,12 @@ func (r *rig) decodeReference(data []byte) error {
 		planes[i] = p.want
 	}
 	var scratch []byte
-	return r.reference.Decode(encoded.Repaired(&scratch), encoded.Width, encoded.Height, planes, r.target.Strides)
+	repaired := encoded.Repaired(&scratch)
+	unread, err := r.reference.Decode(repaired, encoded.Width, encoded.Height, planes, r.target.Strides)
+	if imagefile.Surplus(bytes.TrimSuffix(repaired, []byte(imagefile.JPEGEnd)), unread) > 0 {
+		return fmt.Errorf("libjpeg-turbo has left %d bytes unread", unread)
+	}
+	return err
 }
 
 // difference names the first row in which some planes differ from libjpeg-turbo's.
