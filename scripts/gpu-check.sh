@@ -2,8 +2,8 @@
 # Runs the GPU tests, compute-sanitizer, a profiler and the benchmarks. It is check.sh in the bundle
 # that gpu-bundle.sh makes.
 #
-# Usage: check.sh [bench] [paced] [kernel] [objects] [heads] [stages] [blur] [mjpeg] [nvdec] [network] [service] [clips] [python]
-#                 [rigs] [stereo] [stitch] [doctor] [tests] [memcheck] [racecheck] [profiler] [soak]
+# Usage: check.sh [bench] [paced] [kernel] [objects] [heads] [stages] [crops] [blur] [mjpeg] [nvdec] [network] [service] [clips]
+#                 [python] [rigs] [stereo] [stitch] [doctor] [tests] [memcheck] [racecheck] [profiler] [soak]
 #
 # With no step named, all but soak run. Each step's output goes to a file in the folder $LOGS, or
 # ./logs. The steps need:
@@ -13,7 +13,7 @@
 #   kernel                what kernel/compare.py says
 #   objects               what models/compare.py says, and the shared data
 #   heads                 what models/heads.py says, and the shared data
-#   stages                what models/stages.py says, and the shared data
+#   stages, crops         what models/stages.py says, and the shared data
 #   rigs                  NVRTC
 #   stereo                python3 with OpenCV, and the shared data
 #   stitch                PyTorch and OpenCV
@@ -35,6 +35,8 @@
 #   JOBS           how many packages are tested at once
 #   BENCH          steps of compare.py, such as "latency npp" (default all)
 #   CASES          a regular expression for the names of the cases of paced.py (default all)
+#   HEADS          flags of models/heads.py, such as "--alone"
+#   BLUR           flags of blur/latency.py, such as "--cases ^blur$" where there is no ffmpeg
 #   MJPEG          steps and flags of mjpeg/compare.py, such as "decoder --runs 30" (default all)
 #   PACED_SECONDS  the length of compare.py's step paced (default 60)
 #   NETWORK_SECONDS  the length of each of the two runs of the step network (default 10)
@@ -111,11 +113,16 @@ step_objects() {
 }
 
 step_heads() {
-	python3 models/heads.py --zerocam ./zerocam
+	# shellcheck disable=SC2086 # a list of words
+	python3 models/heads.py --zerocam ./zerocam ${HEADS:-}
 }
 
 step_stages() {
 	python3 models/stages.py --zerocam ./zerocam
+}
+
+step_crops() {
+	python3 models/crops.py --zerocam ./zerocam
 }
 
 step_rigs() {
@@ -151,7 +158,8 @@ step_network() {
 }
 
 step_blur() {
-	python3 blur/latency.py --zerocam ./zerocam --shared shared
+	# shellcheck disable=SC2086 # a list of words
+	python3 blur/latency.py --zerocam ./zerocam --shared shared ${BLUR:-}
 }
 
 step_service() {
@@ -201,7 +209,7 @@ for package in $packages; do
 	fi
 done
 
-[ $# -gt 0 ] || set -- bench paced kernel objects heads stages blur mjpeg nvdec network service clips python rigs stereo stitch doctor tests memcheck racecheck profiler
+[ $# -gt 0 ] || set -- bench paced kernel objects heads stages crops blur mjpeg nvdec network service clips python rigs stereo stitch doctor tests memcheck racecheck profiler
 for step in "$@"; do
 	if ! command -v "step_$step" >/dev/null; then
 		echo "there is no step $step" >&2

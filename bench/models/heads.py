@@ -99,7 +99,7 @@ def torch_detr_us(path: Path) -> float:
 
 
 def main() -> None:
-    args = parse_arguments(__doc__)
+    args = parse_arguments(__doc__, may_skip_peer=True)
     is_missed = False
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -118,6 +118,8 @@ def main() -> None:
         ]
         print(f"The DETR takes {ours:.0f} µs.", flush=True)
 
+    if args.alone:
+        sys.exit(is_missed)
     theirs = torch_detr_us(args.data / DETR)
     print(f"PyTorch takes {theirs:.0f} µs, which is the target.")
     sys.exit(is_missed or ours > theirs)

@@ -81,10 +81,15 @@ def zerocam_stages(name: str, data: Path, folder: Path) -> list[dict[str, Any]]:
 
 
 def bench(
-    stages: list[dict[str, Any]], picture: Path, args: argparse.Namespace, folder: Path
+    stages: list[dict[str, Any]],
+    picture: Path,
+    args: argparse.Namespace,
+    folder: Path,
+    camera_keys: dict[str, Any] | None = None,
 ) -> dict[str, Any]:
     """Returns zerocam's figures for some stages, whose files may be named relative to a folder."""
     camera = {"name": "timed", "source": "demo", "stages": stages, "time_every": 1}
+    camera |= camera_keys or {}
     config = folder / "config.yaml"
     config.write_text(json.dumps({"backend": "cuda", "cameras": [camera]}))
 
@@ -134,13 +139,15 @@ def torch_us(name: str, args: argparse.Namespace) -> float:
     return min(replay_us(pipeline, frame), replay_us(compiled, frame))
 
 
-def parse_arguments(description: str | None) -> argparse.Namespace:
+def parse_arguments(description: str | None, *, may_skip_peer: bool = False) -> argparse.Namespace:
     data = Path(os.environ.get("ZEROCAM_TESTDATA", "../shared/data"))
 
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--zerocam", default="zerocam", help="the executable (default on PATH)")
     parser.add_argument("--data", type=Path, default=data, help="the folder of models and photos")
     parser.add_argument("--frames", type=int, default=500, help="how many frames zerocam runs")
+    if may_skip_peer:
+        parser.add_argument("--alone", action="store_true", help="leave out PyTorch, which is slow")
     args = parser.parse_args()
     args.data = args.data.resolve()
     return args
