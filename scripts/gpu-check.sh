@@ -38,6 +38,7 @@
 #   HEADS          flags of models/heads.py, such as "--alone"
 #   BLUR           flags of blur/latency.py, such as "--cases ^blur$" where there is no ffmpeg
 #   MJPEG          steps and flags of mjpeg/compare.py, such as "decoder --runs 30" (default all)
+#   STITCH         flags of stitch/latency.py, such as "--sizes 1080p"
 #   PACED_SECONDS  the length of compare.py's step paced (default 60)
 #   NETWORK_SECONDS  the length of each of the two runs of the step network (default 10)
 #   SOAK_SECONDS   the length of the step soak (default 300)
@@ -130,7 +131,8 @@ step_rigs() {
 }
 
 step_stitch() {
-	python3 stitch/latency.py --zerocam ./zerocam
+	# shellcheck disable=SC2086 # a list of words
+	python3 stitch/latency.py --zerocam ./zerocam ${STITCH:-}
 }
 
 step_stereo() {
