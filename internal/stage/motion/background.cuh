@@ -140,23 +140,30 @@ DEVICE void classify_pixel(const Motion &m, const Scene &scene, PixelState &s, P
   classify_foreground(m, scene, s, p, h, noise);
 }
 
+// RowCounts holds the four fields of PixelCounts for each row of a tile, in the same order and with a byte each.
+typedef u32 RowCounts[tile_height];
+
 // add_counts adds a pixel to the scene's counts. It adds within its block first, because atomic
-// operations on one word run one after another. All threads of the block must call it.
-DEVICE void add_counts(const Motion &m, const PixelState &s, bool counted) {
-  SHARED u32 sums[2];  // the four fields of PixelCounts in the same order, with 16 bits each
-  int thread = thread_in_block();
-  if (thread < 2) {
-    sums[thread] = 0;
-  }
+// operations on one word run one after another. rows must be 0. All threads of the block must call it.
+DEVICE void add_counts(const Motion &m, RowCounts &rows, const PixelState &s) {
+  bool counted = s.watched && !s.near_moving;
+  warp_add(&rows[threadIdx.y], counted ? 1 | s.relit << 8 | s.unexplained << 16 | s.foreground << 24 : 0);
   sync_block();
 
-  warp_add(&sums[0], counted ? 1 | s.relit << 16 : 0);
-  warp_add(&sums[1], counted ? s.unexplained | s.foreground << 16 : 0);
-  sync_block();
-
-  if (thread < 4) {
-    add_if_any((int *)&m.scene->counts + thread, (sums[thread / 2] >> (thread % 2 * 16)) & 0xFFFF);
+  int field = thread_in_block();
+  if (field < 4) {
+    int sum = 0;
+    for (u32 row : rows) {
+      sum += (row >> (8 * field)) & 255;
+    }
+    add_if_any((int *)&m.scene->counts + field, sum);
   }
+}
+
+// store_pixel takes one store. An assignment would be compiled to three.
+DEVICE void store_pixel(const Motion &m, int index, Pixel p) {
+  u64 bits = p.background | (u64)p.noise << 16 | (u64)p.still_frames << 32 | (u64)p.luma << 48;
+  __builtin_memcpy(&m.pixels[index], &bits, sizeof(bits));
 }
 
 // learn_quiet_pixel is a shortcut for classify_pixel in unchanged light, far from any foreground. It
@@ -204,7 +211,7 @@ DEVICE bool learn_quiet_pixel(const Motion &m, PixelState &s) {
   p.noise = learn_noise(m, scene, p.noise, min_of(direct_distance, limit), previous_distance);
   p.still_frames = 0;
   p.luma = luma / one_level;
-  m.pixels[index] = p;
+  store_pixel(m, index, p);
   return true;
 }
 
@@ -231,6 +238,12 @@ DEVICE void learn_any_pixel(const Motion &m, PixelState &s) {
 // motion_classify updates each pixel's model, and fills the bit planes that describe the frame. A warp
 // covers one word of those planes. With more than four resident blocks, Hopper would spill registers.
 KERNEL MIN_RESIDENT_BLOCKS(4, tile_width * tile_height) motion_classify(Motion m) {
+  SHARED RowCounts row_counts;
+  if (threadIdx.x == 0) {
+    row_counts[threadIdx.y] = 0;
+  }
+  sync_block();
+
   PixelState s = {};
   s.at = {thread_x(), thread_y()};
   if (contains(m, s.at) && !learn_quiet_pixel(m, s)) {
@@ -248,5 +261,5 @@ KERNEL MIN_RESIDENT_BLOCKS(4, tile_width * tile_height) motion_classify(Motion m
     warp_store_bits(&m.novel[word], s.texture == Texture::novel);
     warp_store_bits(&m.familiar[word], s.texture == Texture::familiar);
   }
-  add_counts(m, s, s.watched && !s.near_moving);
+  add_counts(m, row_counts, s);
 }

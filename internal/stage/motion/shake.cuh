@@ -26,59 +26,82 @@ enum {
   aside_distance = 2,
 };
 
+// Edge is a place at which the luma rises or falls, either to the right or downwards.
+struct alignas(16) Edge {
+  Position at;
+  int rise;
+  int weight;  // turns a shortfall of the background's rise into points; 0 if the edge is not usable
+};
+
 // Tile is the shared memory of a block that matches edges.
 struct Tile {
   u8 lumas[tile_height][tile_width];
+  bool usable[tile_height][tile_width];  // watched, and not on something that moves
   int region;
-  // For each direction, this has the edge's strength, its place and whether it is usable, from the
-  // highest bits to the lowest.
+  // For each direction, this has the strongest edge's strength and, in the lower bits, its place. It is
+  // 0 if there is no edge.
   int strongest[edges_per_tile];
+  // Only the edges that reach the threshold are filled in.
+  Edge edges[edges_per_tile][places_per_tile];
 };
 
-enum { usable_bit = 1, place_shift = 1, place_mask = 31, strength_shift = 6 };
+enum { place_bits = 5, place_mask = (1 << place_bits) - 1 };
 
-struct Edge {
-  Position at, step;
-  int rise;
-};
+DEVICE Position step_of(bool downwards) { return {!downwards, downwards}; }
 
-DEVICE Position edge_position(bool downwards, int place) {
-  Position corner = {(int)blockIdx.x * tile_width, (int)blockIdx.y * tile_height};
+// place_in_tile returns the pixel of a tile that a place stands for.
+DEVICE Position place_in_tile(bool downwards, int place) {
   if (downwards) {
     int x = edge_column_spacing / 2 + place / places_per_column * edge_column_spacing;
-    return corner + Position{x, 1 + place % places_per_column};
+    return {x, 1 + place % places_per_column};
   }
-  return corner + Position{1 + place, tile_height / 2};
+  return {1 + place, tile_height / 2};
 }
 
-DEVICE Edge edge_at(const Motion &m, const Tile &tile, bool downwards, int place) {
-  auto luma = [&](Position at) { return tile.lumas[at.y & (tile_height - 1)][at.x & (tile_width - 1)]; };
-  Edge e = {edge_position(downwards, place), {!downwards, downwards}, 0};
-  if (contains(m, e.at + e.step)) {
-    e.rise = luma(e.at + e.step) - luma(e.at - e.step);
+// offer_edge measures the edge at a place, and lets it compete with the others of its direction.
+DEVICE void offer_edge(const Motion &m, Tile &tile, bool downwards, int place) {
+  Position corner = {(int)blockIdx.x * tile_width, (int)blockIdx.y * tile_height};
+  Position own = place_in_tile(downwards, place);
+  Position before = own - step_of(downwards);
+  Position after = own + step_of(downwards);
+  if (!contains(m, corner + after)) {
+    return;
   }
-  return e;
+
+  int rise = tile.lumas[after.y][after.x] - tile.lumas[before.y][before.x];
+  if (magnitude(rise) < m.threshold) {
+    return;
+  }
+  int weight = tile.usable[own.y][own.x] ? full_score * 4 / 3 * fixed_one / rise : 0;
+  tile.edges[downwards][place] = {corner + own, rise, weight};
+  atomic_max(&tile.strongest[downwards], magnitude(rise) << place_bits | place);
 }
 
-// EdgeScorer holds what all threads need to score an edge.
-struct EdgeScorer {
-  Edge edge;
-  int weight;
-  bool usable;
-};
+// strongest_edge returns an edge that is not usable if the tile has none in that direction.
+DEVICE Edge strongest_edge(const Tile &tile, bool downwards) {
+  int strongest = tile.strongest[downwards];
+  return strongest != 0 ? tile.edges[downwards][strongest & place_mask] : Edge{};
+}
+
+DEVICE bool is_usable(const Edge &e) { return e.weight != 0; }
+
+DEVICE bool is_strong(const Motion &m, const Edge &e) {
+  return is_usable(e) && magnitude(e.rise) >= strong_edge_factor * m.threshold;
+}
 
 // edge_score reads the background from the model, because m.expected is still being written. It always
 // loads two pixels, because a branch around each load would make a thread wait for them one by one.
-DEVICE int edge_score(const Motion &m, const EdgeScorer &scorer, Position offset) {
-  const Edge &e = scorer.edge;
-  Position before = e.at - offset - e.step;
-  Position after = e.at - offset + e.step;
-  bool counts = scorer.usable && contains(m, before) && contains(m, after);
-  int rise = whole_levels(m.pixels[counts ? index_of(m, after) : 0].background) -
-             whole_levels(m.pixels[counts ? index_of(m, before) : 0].background);
-  int shortfall = ((e.rise - rise) * scorer.weight) >> fixed_bits;
-  int score = full_score - max_of(shortfall, -shortfall / excess_divisor);
-  return max_of(score, 0) * counts;
+DEVICE int edge_score(const Motion &m, const Edge &e, Position step, Position offset) {
+  Position before = e.at - offset - step;
+  Position after = e.at - offset + step;
+  bool counts = is_usable(e) && contains(m, before) && contains(m, after);
+  u32 index_before = counts ? index_of(m, before) : 0;
+  u32 index_after = counts ? index_of(m, after) : 0;
+  int rise = whole_levels(m.pixels[index_after].background) - whole_levels(m.pixels[index_before].background);
+
+  int shortfall = ((e.rise - rise) * e.weight) >> fixed_bits;
+  int penalty = shortfall >= 0 ? shortfall : (u32)-shortfall / excess_divisor;
+  return max_of(full_score - penalty, 0) * counts;
 }
 
 DEVICE int region_of_tile(const Motion &m, u32 column, u32 row) {
@@ -88,77 +111,55 @@ DEVICE int region_of_tile(const Motion &m, u32 column, u32 row) {
 }
 
 // search_offset returns the offset that an index of RegionMatches::scores stands for.
-DEVICE Position search_offset(Position centre, int index) {
-  return centre + Position{index % search_side - search_radius, index / search_side - search_radius};
+DEVICE Position search_offset(Position centre, u32 index) {
+  Position cell = {(int)(index % search_side), (int)(index / search_side)};
+  return centre + cell - Position{search_radius, search_radius};
 }
 
-// A row of threads looks for each edge, with a thread for each place.
-DEVICE bool has_place() { return threadIdx.y < edges_per_tile && threadIdx.x < places_per_tile; }
-
-// is_place_usable tells whether this thread's place is watched, and is not on something that moves.
-DEVICE bool is_place_usable(const Motion &m) {
-  if (!has_place()) {
-    return false;
-  }
-  Position at = edge_position(threadIdx.y, threadIdx.x);
-  return contains(m, at) && bit_at(m, m.watched, at) > bit_at(m, m.moving.cleaned, at);
-}
-
-// match_tile adds the scores of a tile's edges to its region. All threads of the block must call it.
-DEVICE void match_tile(const Motion &m, Tile &tile, Position centre, bool usable) {
+// find_edges fills in the rest of a tile that has its pixels. All threads of the block must call it.
+DEVICE void find_edges(const Motion &m, Tile &tile) {
   if (thread_in_block() < edges_per_tile) {
     tile.strongest[thread_in_block()] = 0;
   }
-  if (thread_in_block() == 0) {
+  sync_block();
+
+  // A row of threads looks for each edge, with a thread for each place. The next row has nothing to do.
+  if (threadIdx.y < edges_per_tile && threadIdx.x < places_per_tile) {
+    offer_edge(m, tile, threadIdx.y, threadIdx.x);
+  }
+  if (threadIdx.y == edges_per_tile && threadIdx.x == 0) {
     tile.region = region_of_tile(m, blockIdx.x, blockIdx.y);
   }
   sync_block();
+}
 
-  if (has_place()) {
-    int direction = threadIdx.y;
-    int place = threadIdx.x;
-    int strength = magnitude(edge_at(m, tile, direction, place).rise);
-    if (strength >= m.threshold) {
-      atomic_max(&tile.strongest[direction], strength << strength_shift | place << place_shift | usable);
-    }
-  }
-  sync_block();
-
-  EdgeScorer scorers[edges_per_tile];
-  int usable_edges = 0;
-  int strong_edges = 0;
-  for (int i = 0; i < edges_per_tile; i++) {
-    int strongest = tile.strongest[i];
-    Edge e = edge_at(m, tile, i, (strongest >> place_shift) & place_mask);
-    scorers[i].edge = e;
-    scorers[i].weight = full_score * 4 / 3 * fixed_one / (e.rise != 0 ? e.rise : 1);
-    scorers[i].usable = strongest & usable_bit;
-    usable_edges += scorers[i].usable;
-    strong_edges += scorers[i].usable && magnitude(e.rise) >= strong_edge_factor * m.threshold;
-  }
-  if (usable_edges == 0) {
+// match_tile adds the scores of a tile's edges to its region. All threads of the block must call it.
+DEVICE void match_tile(const Motion &m, Tile &tile, Position centre) {
+  find_edges(m, tile);
+  Edge across = strongest_edge(tile, false);
+  Edge down = strongest_edge(tile, true);
+  if (!is_usable(across) && !is_usable(down)) {
     return;
   }
 
   const int threads = tile_width * tile_height;
   const int rounds = (offset_count + threads - 1) / threads;
-  int scores[rounds] = {};
+  int scores[rounds];
   for (int round = 0; round < rounds; round++) {
-    for (const EdgeScorer &scorer : scorers) {
-      scores[round] += edge_score(m, scorer, search_offset(centre, round * threads + thread_in_block()));
-    }
+    Position offset = search_offset(centre, round * threads + thread_in_block());
+    scores[round] = edge_score(m, across, step_of(false), offset) + edge_score(m, down, step_of(true), offset);
   }
 
   RegionMatches &region = m.matches[tile.region];
   for (int round = 0; round < rounds; round++) {
     int index = round * threads + thread_in_block();
-    if (index < offset_count && scores[round] > 0) {
-      atomic_add(&region.scores[index], scores[round]);
+    if (index < offset_count) {
+      add_if_any(&region.scores[index], scores[round]);
     }
   }
   if (thread_in_block() == 0) {
-    atomic_add(&region.edges, usable_edges);
-    add_if_any(&region.strong_edges, strong_edges);
+    atomic_add(&region.edges, is_usable(across) + is_usable(down));
+    add_if_any(&region.strong_edges, is_strong(m, across) + is_strong(m, down));
   }
 }
 
