@@ -115,3 +115,29 @@ func TestMotionLeavesNoGhostOfASpotThatAThingUncovers(t *testing.T) {
 		}
 	})
 }
+
+// A thin thing that has blinked is scenery only in a restless scene. In the frame that makes the scene
+// restless, it is still motion, whichever block of threads runs first.
+func TestMotionJudgesAFrameByTheCalmBeforeIt(t *testing.T) {
+	const restlessFrom = 10
+	blinking := box{64, 1, 15, 4}
+	thin := box{64, 1, 30, 4}
+	slightlyBrighter := box{0, 60, 100, 40}
+
+	gpu.Both(t, func(t *testing.T) {
+		gpu.Quirks(t, "ascending-blocks")
+		for _, onGPU := range []bool{false, true} {
+			r := watch(t, onGPU, kernels.MotionOptions{MinArea: 1})
+			for n := range restlessFrom {
+				p := plain(100)
+				if n == restlessFrom-4 || n == restlessFrom-2 {
+					p = p.with(blinking, plain(200))
+				}
+				r.Detect(p.render(sceneWidth, sceneHeight, nil))
+			}
+
+			p := plain(100).with(slightlyBrighter, plain(110)).with(thin, plain(200))
+			wantBoxes(t, r.Detect(p.render(sceneWidth, sceneHeight, nil)), thin)
+		}
+	})
+}

@@ -198,9 +198,9 @@ DEVICE void restart_word(const Motion &m, int word, int y, u32 kept) {
   }
 }
 
-DEVICE bool is_calm(const Scene &scene) { return scene.restless_frames == 0; }
+DEVICE bool is_calm(const Scene &scene) { return !scene.restless; }
 
-// count_light_change is for one thread.
+// count_light_change is for one thread. The others of its launch must not read the fields that it sets.
 DEVICE void count_light_change(const Motion &m, Scene &scene) {
   bool sudden = is_sudden(m, scene);
   scene.sudden_frames = sudden ? min_of<int>(scene.sudden_frames + 1, max_kept_frames) : 0;

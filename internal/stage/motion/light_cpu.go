@@ -239,5 +239,5 @@ func (s *cpuStage) countLightChange() {
 // isCalm reports whether the scene has had no flicker or sway lately. A faint change is then more likely
 // to be a thing.
 func (s *scene) isCalm() bool {
-	return s.restlessFrames == 0
+	return s.restless == 0
 }

@@ -63,6 +63,7 @@ struct alignas(16) Scene {
   Position search_centre;
   int steady_frames, recentre, lost;
   int box_count;
+  int restless;
 };
 
 struct alignas(8) Blob {

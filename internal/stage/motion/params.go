@@ -110,6 +110,11 @@ type scene struct {
 	lost         int32 // 1 if the camera has moved further than the search reaches
 
 	boxCount int32
+
+	// restless is 1 if restlessFrames was above 0 when this frame began. The last kernel changes that count,
+	// so its threads must not go by it.
+	restless int32
+	_        [3]int32
 }
 
 // blob sums up a run of pixels. The blob at the root of a component sums up the whole component.

@@ -348,6 +348,7 @@ DEVICE void begin_frame(const Motion &m, Scene &scene, Movement movement) {
   scene.noise_rate = max_of<int>(m.learning_rate, fixed_one / frame);
   scene.shift = found;
   scene.lost = movement.lost;
+  scene.restless = before.restless_frames > 0;
   scene.steady_frames = steady_frames;
   scene.recentre = is_aside(found) && steady_frames == recentre_frames && before.box_count == 0;
   scene.box_count = 0;

@@ -284,6 +284,8 @@ func (s *cpuStage) beginFrame() {
 	// In the first frames, the noise is the plain mean of those so far.
 	scene.noiseRate = max(s.learningRate, int32(fixedOne/scene.frame))
 
+	scene.restless = min(scene.restlessFrames, 1)
+
 	found, lost := s.measureShift()
 	switch {
 	case scene.frame == 1:
