@@ -141,3 +141,37 @@ func TestMotionJudgesAFrameByTheCalmBeforeIt(t *testing.T) {
 		}
 	})
 }
+
+// A sudden change ends all standing things. That must not make one of them pass for a ghost in that frame.
+func TestMotionKeepsAThingBesideAStandingOneInASuddenChange(t *testing.T) {
+	const arrival, change = 12, 14
+	standing := box{20, 4, 12, 16}
+	arriving := box{40, 4, 10, 16}
+	ground := box{0, 30, sceneWidth, sceneHeight - 30}
+	stripes := func(x, _ float64) float64 { return 100 + math.Copysign(60, math.Sin(x/5)) }
+
+	var frames [][]byte
+	for n := range change + 1 {
+		p := plain(100)
+		if n > 0 {
+			p = p.with(standing, plain(220))
+		}
+		if n >= arrival {
+			p = p.with(arriving, plain(20))
+		}
+		if n == change {
+			p = p.with(ground, stripes)
+		}
+		frames = append(frames, p.render(sceneWidth, sceneHeight, nil))
+	}
+
+	gpu.Both(t, func(t *testing.T) {
+		for _, onGPU := range []bool{false, true} {
+			r := watch(t, onGPU, kernels.MotionOptions{MinArea: 1, SettleFrames: 6})
+			for _, frame := range frames[:change] {
+				r.Detect(frame)
+			}
+			wantBoxes(t, r.Detect(frames[change]), arriving)
+		}
+	})
+}

@@ -14,6 +14,11 @@ const (
 // specks, and a closing then joins the parts of an object. Nothing is marked outside the image.
 func (s *cpuStage) cleanRows(first, end int) {
 	s.cleanPlane(s.moving.cleaned, s.foreground, int32(first), int32(end))
+	if s.restarted {
+		// Nothing stands any more. The marks stay until report, so that no thing passes for a ghost.
+		clear(s.standing.cleaned.rows(int32(first), int32(end)))
+		return
+	}
 	s.cleanPlane(s.standing.cleaned, s.standing.marked, int32(first), int32(end))
 }
 

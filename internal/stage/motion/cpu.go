@@ -36,6 +36,7 @@ type cpuStage struct {
 	// These belong to the current frame.
 	edges      []edge
 	foreground bitPlane // what the cleanup starts from
+	restarted  bool     // the frame has become the background
 }
 
 // cpuLayer holds typed views of the buffers of a layer.

@@ -168,7 +168,8 @@ func (s *cpuStage) isSudden() bool {
 func (s *cpuStage) restartIfSudden() {
 	scene := s.scene
 	s.foreground = s.moving.marked
-	if !s.isSudden() && scene.frame != 1 && scene.recentre == 0 {
+	s.restarted = s.isSudden() || scene.frame == 1 || scene.recentre != 0
+	if !s.restarted {
 		return
 	}
 
@@ -180,7 +181,6 @@ func (s *cpuStage) restartIfSudden() {
 	for i, marked := range s.moving.marked.words {
 		s.foreground.words[i] &= marked
 	}
-	clear(s.standing.marked.words)
 
 	for y := range s.height {
 		for x := range s.width {
