@@ -101,7 +101,7 @@ def print_row(args: argparse.Namespace, case: Case, folder: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--zerocam", default="zerocam", help="the executable (default on PATH)")
-    parser.add_argument("--frames", type=int, default=200, help="how many groups a case times")
+    parser.add_argument("--frames", type=int, default=80, help="how many groups a case times")
     args = parser.parse_args()
 
     print("| Cameras | F | p50 | p99 | First to last frame | CPU | Dropped | Stages, p50 |")
