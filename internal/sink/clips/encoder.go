@@ -22,6 +22,7 @@ func newEncoder(sh *shared, from origin, onSample func(*sample)) *encoder {
 	e := &encoder{shared: sh, origin: from, onSample: onSample}
 	e.stream = video.NewH264Stream(sh.ctx, video.H264Options{
 		Encoder: sh.options.Encoder,
+		Cameras: len(sh.options.Cameras),
 		Overlay: sh.options.Overlay,
 		OnUnit:  e.receive,
 		OnLoss:  sh.status.loseFrames,

@@ -18,6 +18,8 @@ const restartInterval = 2 * time.Second
 type H264Options struct {
 	// Encoder comes from [FindH264Encoder].
 	Encoder *Encoder
+	// Cameras is how many cameras share the cores.
+	Cameras int
 	// Overlay draws the detections, zones and lines on the video.
 	Overlay bool
 	// OnUnit is called with each encoded frame, in order, from another goroutine. It may keep the unit, whose
@@ -111,7 +113,7 @@ func (s *H264Stream) startIfDue(r *pipeline.Result) error {
 		unit.Time += start
 		s.options.OnUnit(unit)
 	}
-	process, err := startH264Process(s.ctx, s.options.Encoder, s.format, r.Live, onUnit)
+	process, err := startH264Process(s.ctx, s.options, s.format, r.Live, onUnit)
 	s.process = process
 	s.writtenSlot = s.timing.slot - 1
 	return err

@@ -17,10 +17,6 @@ import (
 	"github.com/zerocam/zerocam/internal/camera/network/coded"
 )
 
-// maxEncoderThreads keeps many cameras from starting a thread for each core each. It also limits the slices of
-// a frame, of which libx264 makes one for each thread.
-const maxEncoderThreads = 8
-
 // keyFrameRule keeps the key frames close in time when a slow stage makes a camera drop most of its frames. The
 // encoder's own interval counts frames. The rule allows a millisecond for rounding.
 var keyFrameRule = fmt.Sprintf("expr:isnan(prev_forced_t)+gte(t,prev_forced_t+%d-0.001)", clipKeyframeSeconds)
@@ -40,13 +36,14 @@ type h264Process struct {
 // startH264Process calls onUnit from another goroutine. The units' times count from the first frame.
 func startH264Process(
 	ctx context.Context,
-	encoder *Encoder,
+	options H264Options,
 	f format,
 	live bool,
 	onUnit func(*coded.Unit),
 ) (*h264Process, error) {
-	threads := strconv.Itoa(min(runtime.NumCPU(), maxEncoderThreads))
-	process, pipe, err := encoder.startRTP(f, live, "-threads", threads, "-force_key_frames", keyFrameRule)
+	threads := encoderThreads(float64(f.width*f.height)*f.rate.fps(), options.Cameras, runtime.NumCPU())
+	arguments := []string{"-threads", strconv.Itoa(threads), "-force_key_frames", keyFrameRule}
+	process, pipe, err := options.Encoder.startRTP(f, live, arguments...)
 	if err != nil {
 		return nil, err
 	}
