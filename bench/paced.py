@@ -25,7 +25,7 @@ SIZES = {
     "4K": (3840, 2160),
     "12MP": (4032, 3040),
 }
-FORMATS = ["YUYV", "NV12", "GREY", "RGB3", "RGGB", "RG10", "MJPG"]
+FORMATS = ["YUYV", "NV12", "GREY", "RGB3", "RGGB", "RG10", "pRAA", "MJPG"]
 
 Json = dict[str, Any]
 

@@ -137,7 +137,7 @@ func (p *Program) prepareBands() error {
 	needed := p.neededFootprint(in)
 	in.stagesReadWholeFrame = needed.isWholeFrame()
 	size := kernel.byRows.outputBytes()
-	b.withoutDownload, err = p.newBands(*kernel, needed, bandEndsWithoutDownload(in.image.Layout.Format, size))
+	b.withoutDownload, err = p.newBands(*kernel, needed, bandEndsWithoutDownload(in.image.Layout, size))
 	if err != nil {
 		return err
 	}
@@ -167,20 +167,29 @@ func (p *Program) newSideStream() (sideStream, error) {
 }
 
 // bandEndsWithoutDownload returns where each band ends, as a fraction of the image's height.
-// A large image gets a short last band, so that little work is left when the upload ends. A band's
-// kernel should end before the next band has arrived. A raw frame takes more work for each byte, so
-// its bands must shrink more slowly.
-func bandEndsWithoutDownload(format pixfmt.Format, outputBytes int) []float64 {
+// A large image gets a short last band, so that little work is left when the upload ends.
+func bandEndsWithoutDownload(frame pixfmt.Layout, outputBytes int) []float64 {
 	isLarge := outputBytes >= 24*bandBytes
 	switch {
-	case isLarge && pixfmt.IsRaw(format):
-		return []float64{0.35, 0.61, 0.8, 0.92, 1}
-	case pixfmt.IsRaw(format):
-		return []float64{0.7, 1}
+	case pixfmt.IsRaw(frame.Format):
+		return rawBandEnds(pixfmt.SamplesOf(frame), isLarge)
 	case isLarge:
 		return []float64{0.88, 1}
 	}
 	return []float64{1}
+}
+
+// rawBandEnds is bandEndsWithoutDownload for a raw frame, which takes more work for each byte. A band's
+// kernel should end before the next band has arrived. So the fewer bytes a sample has, the more slowly
+// the bands must shrink.
+func rawBandEnds(samples pixfmt.Samples, isLarge bool) []float64 {
+	switch {
+	case !isLarge:
+		return []float64{0.7, 1}
+	case samples.Bits > 8 && !samples.Packed:
+		return []float64{0.72, 0.93, 1}
+	}
+	return []float64{0.35, 0.61, 0.8, 0.92, 1}
 }
 
 // bandEndsWithDownload returns where each band ends, as a fraction of the image's height.
