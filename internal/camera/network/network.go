@@ -106,7 +106,7 @@ func (c *camera) explainNoKeyFrame(damage error) string {
 // Configure only compares the request with the stream, because RTSP cannot ask for a mode.
 func (c *camera) Configure(request device.Request) (source.Reader, source.Clip, error) {
 	nvdecErr := c.openNVDEC(request.GPUDecoding)
-	if c.ctx.Err() != nil {
+	if nvdecErr != nil && c.ctx.Err() != nil {
 		return nil, source.Clip{}, c.ctx.Err()
 	}
 	if nvdecErr != nil {

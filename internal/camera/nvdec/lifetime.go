@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// The driver makes or frees one engine at a time, and an H200 takes about 50 ms for either. With a hundred
+// The driver makes or frees one engine at a time, and an H200 takes 30 to 55 ms for either. With a hundred
 // cameras, that is long enough to look like a hang.
 
 // engineLock is held while an engine is made or freed. So a camera waits here for its turn, and not in the driver,

@@ -71,7 +71,8 @@ func newOutput(gpu *cuda.Context, picture coded.Picture, options Options) (*outp
 		rows:        new(cuda.RowCopy),
 		turns:       map[uint64]preparedTurn{},
 	}
-	o.stream, err = gpu.NewStream()
+	// The next frame cannot be decoded until this one is copied, so the copy must not wait for other cameras' stages.
+	o.stream, err = gpu.NewUrgentStream()
 	if err != nil {
 		return nil, err
 	}

@@ -16,6 +16,15 @@ func (c *Context) NewStream() (Stream, error) {
 	return Stream(handle), err
 }
 
+// NewUrgentStream is like NewStream, but the GPU starts the stream's blocks before those of other streams. It is
+// for short work that must not wait for long kernels.
+func (c *Context) NewUrgentStream() (Stream, error) {
+	// A lower number is more urgent, and the driver raises it to the lowest that the GPU has.
+	priority := -10
+	handle, err := c.create(cuStreamCreateWithPriority, cuStreamDestroy, streamNonBlocking, uintptr(priority))
+	return Stream(handle), err
+}
+
 // QueueAndWait puts work on a stream and waits for it. It waits even if queue fails, because what was
 // queued before the failure may still use the caller's memory.
 func (c *Context) QueueAndWait(s Stream, queue func(Stream) error) error {

@@ -68,12 +68,21 @@ static void wait_while_hung() {
   while (is_hung()) usleep(1000);
 }
 
-EXPORT int cuStreamCreate(Stream **out, unsigned flags) {
-  ENTER_CONTEXT;
+static int create_stream(Stream **out, unsigned flags) {
   EXPECT(flags == CU_STREAM_NON_BLOCKING);
   *out = objects.create<Stream>();
   all_streams.insert(*out);
   return CUDA_SUCCESS;
+}
+
+EXPORT int cuStreamCreate(Stream **out, unsigned flags) {
+  ENTER_CONTEXT;
+  return create_stream(out, flags);
+}
+
+EXPORT int cuStreamCreateWithPriority(Stream **out, unsigned flags, int) {
+  ENTER_CONTEXT;
+  return create_stream(out, flags);
 }
 
 EXPORT int cuStreamDestroy_v2(Stream *stream) {
