@@ -3,8 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"image"
-	"image/jpeg"
 	"io"
 	"net"
 	"net/http"
@@ -74,9 +72,9 @@ var hostMessages = []messageCase{
 		s.runOnStandIn(oneCamera("", "memory: mapped"))
 	}},
 	{"rules out decoding MJPEG on the CPU", func(s *scenario) {
-		var frame strings.Builder
-		testenv.Must(s, jpeg.Encode(&frame, image.NewGray(image.Rect(0, 0, 64, 48)), nil))
-		s.write("clip.mjpeg", strings.Repeat(frame.String(), 2))
+		frame, err := os.ReadFile(filepath.Join(testenv.Root(), "internal/camera/mjpeg/testdata/progressive.jpg"))
+		testenv.Must(s, err)
+		s.write("clip.mjpeg", strings.Repeat(string(frame), 2))
 		s.runOnStandIn(`cameras: [{name: door, source: clip.mjpeg, zero_copy: require}]`)
 	}},
 	{"CUDA_ERROR_OUT_OF_MEMORY", func(s *scenario) {
