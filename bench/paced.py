@@ -85,10 +85,9 @@ def stage_cases(size: str, args: argparse.Namespace) -> list[Case]:
         Case("segment", size, [{"segment": {"model": str(models / "deeplab_v3_voc.onnx")}}]),
         Case("blur", size, [faces, {"blur": {}}]),
     ]
-    if args.plugin:
-        cases.append(Case("plugin", size, [{"plugin": {"file": str(args.plugin.resolve())}}]))
-    if args.stage:
-        cases.append(Case(args.stage, size, [args.stage]))
+    for further in args.stage:
+        name, _, stage = further.partition("=")
+        cases.append(Case(name, size, [json.loads(stage)]))
     return cases
 
 
@@ -208,8 +207,13 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--data", type=Path, default=data, help="the folder of models and photos")
     parser.add_argument("--cases", default="", help="a regular expression for the cases' names")
     parser.add_argument("--frames", type=int, default=200, help="how many frames a case times")
-    parser.add_argument("--plugin", type=Path, help="a plugin to time as well")
-    parser.add_argument("--stage", help="a stage of the executable's own to time as well")
+    parser.add_argument(
+        "--stage",
+        action="append",
+        default=[],
+        metavar="NAME=JSON",
+        help='a further stage to time, such as \'mine={"kernel": {"file": "/src/mine.cu"}}\'',
+    )
     args = parser.parse_args()
     args.data = args.data.resolve()
     return args

@@ -100,7 +100,8 @@ step_bench() {
 }
 
 step_paced() {
-	python3 paced.py --zerocam ./zerocam --cases "${CASES:-}"
+	kernel=$(printf '{"kernel": {"file": "%s/examples/edges/edges.cu"}}' "$PWD")
+	python3 paced.py --zerocam ./zerocam --cases "${CASES:-}" --stage "kernel=$kernel"
 }
 
 step_kernel() {
