@@ -149,23 +149,12 @@ func usesVectors(reader *Reader) bool {
 	return (reader.rgb != nil && reader.luma != nil) || reader.frame.height < 2
 }
 
-// colourAt is the colour that plain Go gives for one point.
-func colourAt(f *Frame, p Point) []byte {
-	colour := make([]byte, 3)
-	if f.Raw() {
-		colour[0], colour[1], colour[2] = f.raw.At(p.X, p.Y)
-	} else {
-		f.rgbAt(colour, p)
-	}
-	return colour
-}
-
 func checkReader(t *rapid.T, reader *Reader, points []Point, take func(size int) []byte) {
 	var scratch Scratch
 	rgb := take(3 * len(points))
 	reader.RGB(&scratch, rgb, 0, 0)
 	for i, p := range points {
-		if want := colourAt(&reader.frame, p); !bytes.Equal(rgb[3*i:][:3], want) {
+		if want := reader.frame.ColourAt(p); !bytes.Equal(rgb[3*i:][:3], want[:]) {
 			t.Fatalf("point %d, at %v, has the colour %v, want %v", i, p, rgb[3*i:][:3], want)
 		}
 	}
@@ -185,7 +174,8 @@ func BenchmarkReader(b *testing.B) {
 	testenv.Must(b, err)
 	turned, err := (&lens.Remap{Framing: lens.Framing{Homography: turn}}).Plan(size, size, nil)
 	testenv.Must(b, err)
-	for _, name := range []string{"YUYV", "NV12", "YUV420", "RGB24", "XRGB32", "GREY", "SRGGB8", "SRGGB10", "SRGGB10P", "Y16"} {
+	formats := []string{"YUYV", "NV12", "YUV420", "RGB24", "XRGB32", "GREY", "SRGGB8", "SRGGB10", "SRGGB10P", "Y16"}
+	for _, name := range formats {
 		format, err := pixfmt.Parse(name)
 		testenv.Must(b, err)
 		for _, work := range []struct {
