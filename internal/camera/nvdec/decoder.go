@@ -53,6 +53,9 @@ type Options struct {
 	// back for as long as the standard allows. Otherwise they are not held back until one has come too late,
 	// and that one is lost.
 	KeepAll bool
+	// SortsTimes lets the decoder exchange the times of units, so that they rise in the order of showing. A file
+	// that was made from a bare stream with B-frames has them in the order of decoding.
+	SortsTimes bool
 
 	// GPU is the index of the GPU.
 	GPU int
@@ -96,6 +99,7 @@ func Open(options Options, key *coded.Unit) (*Decoder, error) {
 		return nil, err
 	}
 	d := &Decoder{options: options, size: image.Pt(key.Picture.Width, key.Picture.Height), gpu: gpu}
+	d.order.sortsTimes = options.SortsTimes
 	openDecoders.Add(1)
 	gpu.OnClose(func() error {
 		openDecoders.Add(-1)

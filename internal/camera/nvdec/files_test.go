@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"go.uber.org/zap"
 	"go.uber.org/zap/zaptest/observer"
@@ -45,6 +46,7 @@ func TestFiles(t *testing.T) {
 	testenv.Program(t, testenv.FFmpeg, "ffmpeg")
 	gpu.BothWithNVDEC(t, func(t *testing.T) {
 		t.Run("as ffmpeg", testFilesPlayAsWithFFmpeg)
+		t.Run("times in the order of decoding", testTimesInTheOrderOfDecodingAreSorted)
 		t.Run("turned", testTurnedFilesAreUpright)
 		t.Run("pipe", testAPipeNeedsNoCopy)
 		t.Run("loop", testAFileLoops)
@@ -195,6 +197,28 @@ func testFilesPlayAsWithFFmpeg(t *testing.T) {
 				t.Errorf("it has only %d frames", len(got.frames))
 			}
 		})
+	}
+}
+
+// Such a file comes from copying a bare stream into a container. ffmpeg's decoder spaces its frames evenly too.
+func testTimesInTheOrderOfDecodingAreSorted(t *testing.T) {
+	clip := rtsptest.NewClip(t, reorderedH264)
+	misnumbered := *clip
+	misnumbered.Frames = slices.Clone(clip.Frames)
+	for i := range misnumbered.Frames {
+		misnumbered.Frames[i].Number = i
+	}
+
+	got := play(t, capture.Config{Source: contain(t, &misnumbered, "clip.mp4")})
+	if got.info.Route != dmabuf.NVDEC || len(got.frames) != rtsptest.Frames {
+		t.Fatalf("the route is %s, and %d frames end with %v", got.info.Route, len(got.frames), got.end)
+	}
+	for i, frame := range got.frames {
+		number := clip.NumberOf(frame.pixels)
+		want := time.Duration(i) * time.Second / rtsptest.FPS
+		if number != i || frame.playback.Position != want {
+			t.Errorf("frame %d shows frame %d at %v, want it at %v", i, number, frame.playback.Position, want)
+		}
 	}
 }
 

@@ -32,6 +32,10 @@ type reorderer struct {
 	held  []picture
 	ready []picture
 
+	// sortsTimes is [Options.SortsTimes]. times keeps its memory from one picture to the next.
+	sortsTimes bool
+	times      []time.Duration
+
 	// recentOrders holds the orders of the latest pictures since the last flush.
 	recentOrders []int
 	// If hasReleased is set, these describe the latest picture that has become ready since then.
@@ -53,7 +57,26 @@ func (r *reorderer) add(p picture) {
 
 	r.held = append(r.held, p)
 	slices.SortStableFunc(r.held, func(a, b picture) int { return cmp.Compare(a.order, b.order) })
+	if r.sortsTimes {
+		r.sortTimes()
+	}
 	r.release(len(r.held) - r.depth)
+}
+
+// sortTimes exchanges the timestamps of the held pictures, so that they rise in the order of showing.
+func (r *reorderer) sortTimes() {
+	r.times = r.times[:0]
+	for _, p := range r.held {
+		if p.unit.LacksTime {
+			return
+		}
+		r.times = append(r.times, p.unit.Time)
+	}
+
+	slices.Sort(r.times)
+	for i, p := range r.held {
+		p.unit.Time = r.times[i]
+	}
 }
 
 // learnDepth raises the depth to the number of pictures that have overtaken this one.

@@ -82,10 +82,11 @@ func (r *videoReader) openNVDEC(wanted pixfmt.Layout, request device.Request) (*
 
 func (r *videoReader) nvdecOptions(request device.Request) (nvdec.Options, error) {
 	options := nvdec.Options{
-		Codec:   gpuCodecs[r.probe.codec],
-		KeepAll: r.input.pipe == nil || !r.input.pipe.options.Live,
-		GPU:     request.GPUDecoding.GPU,
-		Block:   request.GPUDecoding.Block,
+		Codec:      gpuCodecs[r.probe.codec],
+		KeepAll:    r.input.pipe == nil || !r.input.pipe.options.Live,
+		SortsTimes: true,
+		GPU:        request.GPUDecoding.GPU,
+		Block:      request.GPUDecoding.Block,
 	}
 
 	var err error
