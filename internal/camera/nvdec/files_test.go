@@ -51,6 +51,7 @@ func TestFiles(t *testing.T) {
 		t.Run("pipe", testAPipeNeedsNoCopy)
 		t.Run("loop", testAFileLoops)
 		t.Run("damage", testDamagedFramesAreDropped)
+		t.Run("unreadable packet", testAnUnreadablePacketIsAnError)
 		t.Run("change of size", testAChangeOfSizeEndsTheFile)
 		t.Run("left to ffmpeg", testOtherFilesAreLeftToFFmpeg)
 	})
@@ -290,6 +291,31 @@ func testDamagedFramesAreDropped(t *testing.T) {
 	for _, frame := range got.frames {
 		if number := clip.NumberOf(frame.pixels); number != int(frame.sequence) {
 			t.Errorf("frame %d shows frame %d", frame.sequence, number)
+		}
+	}
+}
+
+// No frame depends on the broken one, and it never reaches the decoder. So nothing else shows that it is missing.
+func testAnUnreadablePacketIsAnError(t *testing.T) {
+	const broken = 4
+	const lengthBytes = 4
+
+	clip := rtsptest.NewClip(t, reorderedH264)
+	frame := clip.Frames[broken].Data
+	startCode := []byte{0, 0, 1}
+	slice := frame[bytes.LastIndex(frame, startCode)+len(startCode):]
+	intact := readFile(t, contain(t, clip, "clip.mp4"))
+	start := bytes.Index(intact, slice)
+
+	tooLong := bytes.Clone(intact)
+	binary.BigEndian.PutUint32(tooLong[start-lengthBytes:], 1<<30)
+	wiped := bytes.Clone(intact)
+	clear(wiped[start:][:len(slice)])
+
+	for name, content := range map[string][]byte{"wrong length": tooLong, "wiped": wiped} {
+		got := play(t, capture.Config{Source: writeFile(t, "clip.mp4", content)})
+		if got.info.Route != dmabuf.NVDEC || !usererr.IsInput(got.end) {
+			t.Errorf("%s: the route is %s, and %d frames end with %v", name, got.info.Route, len(got.frames), got.end)
 		}
 	}
 }

@@ -23,7 +23,8 @@ var (
 	// with status 0 even then. Other messages do not count, because intact files often cause them
 	// too.
 	lossPattern = regexp.MustCompile(`(?i)corrupt decoded frame|partial file|` +
-		`ended prematurely|error while decoding|decoding error|error submitting packet|error during demuxing`)
+		`ended prematurely|error while decoding|decoding error|error submitting packet|error during demuxing|` +
+		`error applying bitstream filters|error submitting a packet for bitstream filtering`)
 
 	// badPacketPattern matches the messages about a packet that is incomplete or out of sequence.
 	badPacketPattern = regexp.MustCompile(`(?i)packet corrupt|corrupt input packet`)

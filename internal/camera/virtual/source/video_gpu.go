@@ -174,7 +174,7 @@ func (r *gpuVideoReader) readUnit() bool {
 		unit.IsHidden = packet.IsHidden
 		size := image.Pt(unit.Picture.Width, unit.Picture.Height)
 		switch {
-		case errors.Is(unit.Damage, coded.ErrNoSlice):
+		case errors.Is(unit.Damage, coded.ErrNoSlice) && !isWiped(packet.Data):
 			// The packet holds only parameter sets or messages.
 		case unit.Damage == nil && size != r.decoder.StoredSize():
 			p.end = sizeChange{to: size}
@@ -184,6 +184,11 @@ func (r *gpuVideoReader) readUnit() bool {
 		}
 	}
 	return false
+}
+
+// isWiped reports whether a packet's NAL units have been overwritten with zeros, so that only start codes are left.
+func isWiped(packet []byte) bool {
+	return len(packet) > 0 && len(bytes.Trim(packet, "\x00\x01")) == 0
 }
 
 // sizeChange ends a pass at a frame of another size.
