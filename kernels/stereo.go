@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"image"
 	"slices"
+	"strings"
 
 	"go.uber.org/zap"
 
@@ -98,6 +99,7 @@ func (s *stereoStage) build(b *program.Builder) error {
 	if !s.options.SideBySide {
 		cameras := b.Cameras()
 		frames = [2]program.Image{cameras[0].Image, cameras[1].Image}
+		warnIfSwapped(b.Log(), cameras[0].Name, cameras[1].Name)
 	}
 	output, plan, err := s.plan([2]pixfmt.Layout{frames[0].Layout, frames[1].Layout})
 	if err != nil {
@@ -115,6 +117,17 @@ func (s *stereoStage) build(b *program.Builder) error {
 	s.export(b, maps, image.Pt(output.Width, output.Height))
 	s.log(b.Log(), output, plan, matching)
 	return nil
+}
+
+// warnIfSwapped goes by the cameras' names. Those may be right after all, as for a pair that looks backwards.
+func warnIfSwapped(log *zap.Logger, first, second string) {
+	firstIsRight := strings.Contains(strings.ToLower(first), "right")
+	secondIsLeft := strings.Contains(strings.ToLower(second), "left")
+	if firstIsRight && secondIsLeft {
+		const format = "stereo takes %q as the left camera and %q as the right one; " +
+			"if that is wrong, swap them in the rig's cameras"
+		log.Warn(fmt.Sprintf(format, first, second))
+	}
 }
 
 // rectify records the remap of one camera's frame, and returns its output.

@@ -7,7 +7,11 @@ import (
 	"slices"
 	"testing"
 
+	"go.uber.org/zap"
+	"go.uber.org/zap/zaptest/observer"
+
 	"github.com/zerocam/zerocam/internal/format/pixfmt"
+	"github.com/zerocam/zerocam/internal/framebuf"
 	"github.com/zerocam/zerocam/internal/geometry/lens/lenstest"
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/sys/ffi"
@@ -225,4 +229,31 @@ func TestStereoOptions(t *testing.T) {
 
 	_, err = rig.Try(t, rig.Route(false), stereoCameras(t)[0].Layout, stereoStage(t, kernels.StereoOptions{}))
 	wantInputError(t, err, "move it to the stages of a rig")
+}
+
+func TestStereoRefusesToDiscardAnEarlierImage(t *testing.T) {
+	paints := program.NewStage(program.Spec{Name: "paints", Build: func(b *program.Builder) error {
+		b.OutputOver(b.Input())
+		return nil
+	}})
+	_, err := rig.TryGroup(t, rig.Route(false), stereoCameras(t), paints, stereoStage(t, kernels.StereoOptions{}))
+	wantInputError(t, err, "it would discard the earlier stages' image")
+}
+
+func TestStereoWarnsOfNamesInTheWrongOrder(t *testing.T) {
+	layout := stereoCameras(t)[0].Layout
+	for names, want := range map[[2]string]int{{"left", "right"}: 0, {"a", "b"}: 0, {"eye_Right", "eye_Left"}: 1} {
+		core, logs := observer.New(zap.WarnLevel)
+		options := program.Options{Stages: []kernels.Stage{stereoStage(t, kernels.StereoOptions{})}, Log: zap.New(core)}
+		for _, name := range names {
+			options.Rig = append(options.Rig, program.RigCamera{Name: name, Layout: layout, Slots: [][]*framebuf.Buffer{{nil}}})
+		}
+		p, err := program.New(options)
+		testenv.Must(t, err)
+		testenv.Must(t, p.Close())
+
+		if got := logs.FilterMessageSnippet("swap them").Len(); got != want {
+			t.Errorf("for %q there are %d warnings, want %d", names, got, want)
+		}
+	}
 }

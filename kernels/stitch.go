@@ -1,7 +1,6 @@
 package kernels
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -32,7 +31,6 @@ func Stitch(options StitchOptions) (Stage, error) {
 		Moves:           true,
 		DrawsFromCamera: true,
 		Geometry:        func(program.Geometry) (program.Geometry, error) { return program.Moved, nil },
-		CheckEarlier:    checkNothingMovedBeforeStitch,
 		CheckCameras:    s.checkCameras,
 		SuitsCamera:     s.calibratedSize,
 		FitRig:          s.fit,
@@ -46,14 +44,6 @@ type stitchStage struct {
 	spec     mosaic.Spec
 	sources  map[string]mosaic.Source
 	balances bool
-}
-
-func checkNothingMovedBeforeStitch(earlier []Stage) error {
-	if program.MovesPixels(earlier) {
-		return errors.New("stitch reads the cameras' own frames, so it would discard the earlier stages' image; " +
-			"put it first")
-	}
-	return nil
 }
 
 func (s *stitchStage) checkCameras(names []string) error {

@@ -30,7 +30,9 @@ func TestMistakesInStereo(t *testing.T) {
 		{"stereo: {" + pair + ", side_by_side: true}", "[0].stereo: lenses.yaml: calibrated at 64x48"},
 		{"motion, stereo: {" + pair + "}", "[1].stereo: stereo would move the image"},
 		{"stereo: {" + pair + "}, remap", "[1].remap: remap would move the image"},
-		{"stereo: {" + pair + "}, motion, blur", "[2].blur: stereo comes earlier"},
+		{"stereo: {" + pair + "}, motion, blur", "[2].blur: stereo comes earlier, and gives out data from the pixels " +
+			"that blur is to hide; it cannot come later"},
+		{"remap: {width: 32}, stereo: {" + pair + "}", "[1].stereo: stereo reads the cameras' own frames"},
 	} {
 		_, err := loadText(t, "c.yaml", "{"+cameras+", rigs: [{name: head, cameras: [l, r], stages: ["+c.stages+"]}]}")
 		if c.want == "" {

@@ -215,6 +215,11 @@ func (b *Builder) Include(stage Stage) {
 	if b.err != nil {
 		return
 	}
+	if stage.spec.FitRig != nil && b.program.inputOf(b.image) == nil {
+		// That an earlier stage writes an image may show only when it is built.
+		b.Fail(discardsImageError(stage.Name()))
+		return
+	}
 	if stage.spec.Custom {
 		b.step.custom = true
 	}

@@ -37,21 +37,31 @@ func (p *Program) HidesPixels() bool {
 
 // FirstExporter returns the name of the first stage that has [Spec.ExportsInput], or "".
 func FirstExporter(stages []Stage) string {
-	for _, stage := range stages {
-		if stage.spec.ExportsInput {
-			return stage.Name()
-		}
+	index := slices.IndexFunc(stages, exportsInput)
+	if index < 0 {
+		return ""
 	}
-	return ""
+	return stages[index].Name()
+}
+
+func exportsInput(stage Stage) bool {
+	return stage.spec.ExportsInput
+}
+
+func exportsHiddenError(exporter, hider Stage) error {
+	remedy := "move it below, or give it unblurred: true"
+	if exporter.spec.DrawsFromCamera {
+		remedy = "it cannot come later, so give it unblurred: true if sinks may have that data"
+	}
+	const format = "%s comes earlier, and gives out data from the pixels that %s is to hide; %s"
+	return usererr.Inputf(format, exporter.Name(), hider.Name(), remedy)
 }
 
 // checkPrivacy returns an error if the order of the stage and the earlier ones would reveal hidden pixels.
 func (s Stage) checkPrivacy(earlier []Stage) error {
-	exporter := FirstExporter(earlier)
-	if s.spec.Hides && exporter != "" {
-		const format = "%s comes earlier, and gives out data from the pixels that %s is to hide; " +
-			"move it below, or give it unblurred: true"
-		return usererr.Inputf(format, exporter, s.Name())
+	exporter := slices.IndexFunc(earlier, exportsInput)
+	if s.spec.Hides && exporter >= 0 {
+		return exportsHiddenError(earlier[exporter], s)
 	}
 
 	if s.spec.DrawsFromCamera && HidesPixels(earlier) {

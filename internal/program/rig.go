@@ -102,6 +102,11 @@ func (s Stage) checkCameraNames(names []string) error {
 	return s.spec.CheckCameras(names)
 }
 
+func discardsImageError(stage string) error {
+	const format = "%s reads the cameras' own frames, so it would discard the earlier stages' image; put it first"
+	return usererr.Inputf(format, stage)
+}
+
 // SetSlot says in which slot one of a rig's cameras has its frame for the next Run. Set uploadStarted if
 // that frame is the last one of the camera that was given to [Program.StartUpload], since the last Run.
 func (p *Program) SetSlot(camera, slot int, uploadStarted bool) {

@@ -19,7 +19,8 @@ type Spec struct {
 	// nothing. If it is nil, the stage accepts any input and keeps its layout.
 	Fit func(in pixfmt.Layout) (pixfmt.Layout, error)
 
-	// FitRig takes the place of Fit for a stage that only a rig can have. It gets the rig's cameras.
+	// FitRig takes the place of Fit for a stage that makes its image from a rig's cameras, which it gets. No
+	// stage that writes an image may come earlier.
 	FitRig func(cameras []RigCamera) (pixfmt.Layout, error)
 
 	// CheckCameras returns an error if the stage cannot work in a rig of the named cameras. It is called
@@ -213,6 +214,10 @@ func (s Stage) check(in pixfmt.Layout, rig []RigCamera, earlier []Stage) (pixfmt
 		const format = "%s sees only the camera's frame, whose pixels %s has moved; " +
 			"put it first, or let it read the input too"
 		return in, fmt.Errorf(format, spec.Name, earlier[mover].Name())
+	}
+
+	if spec.FitRig != nil && mover >= 0 {
+		return in, discardsImageError(spec.Name)
 	}
 
 	isFollowed := func(other Stage) bool { return other.Name() == spec.Follows }
