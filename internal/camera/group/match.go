@@ -123,6 +123,7 @@ func (s *Stream) makeReady(skew time.Duration) {
 	}
 	s.ready.Skew = skew
 	s.closestMiss = 0
+	s.checkFilesInStep()
 }
 
 // makeRoom drops a camera's oldest frames if the driver would otherwise run out of buffers.
@@ -196,8 +197,8 @@ func (s *Stream) drop(index int, frame Frame, cause camera.Drops) {
 	}
 	s.release(index, frame)
 
-	if s.missed.Unmatched == warningAfter && !s.hasWarned {
-		s.hasWarned = true
+	if s.missed.Unmatched == warningAfter && !s.warnedOfNoGroups {
+		s.warnedOfNoGroups = true
 		s.log.Warn("the rig gets no groups", zap.Error(s.explain()))
 	}
 }

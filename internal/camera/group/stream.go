@@ -80,7 +80,9 @@ type Stream struct {
 	times []time.Duration
 	// closestMiss is the least skew that the rule has refused since the last group, or 0.
 	closestMiss time.Duration
-	hasWarned   bool
+	// Each of the two warnings is given once.
+	warnedOfNoGroups bool
+	warnedOfFiles    bool
 	// isWaiting is set while Next waits. It spins if spinsUntil is set, and sleeps otherwise.
 	isWaiting  bool
 	spinsUntil int64
