@@ -17,20 +17,24 @@ template <int N> struct Costs {
   DEVICE u32 at(int k) const { return k < N / 2 ? pairs[k] & 0xFFFF : pairs[k - N / 2] >> 16; }
 };
 
-// A thread stores its costs of a quad as N words, with a byte for each cost. Two pairs share a word.
-template <int N> DEVICE Words<N> pack(const Costs<N> (&quad)[quad_pixels]) {
-  Words<N> packed;
+// Packed holds a thread's costs of a group as they are stored, with a byte for each. The pairs of two
+// neighbouring pixels share a word.
+template <int N> constexpr int packed_words = N * group_pixels / 4;
+template <int N> using Packed = Words<packed_words<N>>;
+
+template <int N> DEVICE Packed<N> pack(const Costs<N> (&group)[group_pixels]) {
+  Packed<N> packed;
 #pragma unroll
-  for (int i = 0; i < N; i++) {
+  for (int i = 0; i < packed_words<N>; i++) {
     int pixel = i / (N / 2) * 2;
     int k = i % (N / 2);
-    packed.at[i] = quad[pixel].pairs[k] + (quad[pixel + 1].pairs[k] << 8);
+    packed.at[i] = group[pixel].pairs[k] + (group[pixel + 1].pairs[k] << 8);
   }
   return packed;
 }
 
-// unpack returns the costs of one pixel of a quad.
-template <int N> DEVICE Costs<N> unpack(const Words<N> &packed, int pixel) {
+// unpack returns the costs of one pixel of a group.
+template <int N> DEVICE Costs<N> unpack(const Packed<N> &packed, int pixel) {
   const u32 even_bytes = 0x4240;
   const u32 odd_bytes = 0x4341;
   Costs<N> costs;
@@ -41,10 +45,10 @@ template <int N> DEVICE Costs<N> unpack(const Words<N> &packed, int pixel) {
   return costs;
 }
 
-// stored_at returns where a thread's words of a quad begin. The quads are numbered row by row. The chunks
+// stored_at returns where a thread's words of a group begin. The groups are numbered row by row. The chunks
 // of a warp's threads are interleaved, so that each load or store covers one run of memory.
-template <int N> DEVICE u32 *stored_at(u32 *path, int quad) {
-  return path + (u64)quad * (N * warp_size) + lane() * Words<N>::chunk_words;
+template <int N> DEVICE u32 *stored_at(u32 *path, int group) {
+  return path + (u64)group * (packed_words<N> * warp_size) + lane() * Packed<N>::chunk_words;
 }
 
 }  // namespace stereo

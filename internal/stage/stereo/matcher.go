@@ -33,8 +33,10 @@ const (
 	// noClaim is more than any claim.
 	noClaim = 0x7FFFFFFF
 
-	pathCount  = 4
-	quadPixels = 4
+	pathCount   = 4
+	groupPixels = 2
+	// The census has this many unused rows above and below it, which the kernels read ahead into.
+	spareRows = 8
 
 	// The test for speckles probes a grid of pixels that are speckleStep apart, up to speckleReach on each side.
 	speckleStep  = 4
@@ -65,7 +67,7 @@ type matcher struct {
 	samples   *program.Buffer
 
 	width, height int32
-	// paddedWidth is a multiple of quadPixels. The buffers from census to claims have this width.
+	// paddedWidth is a multiple of groupPixels. The buffers from census to claims have this width.
 	paddedWidth int32
 	disparities int32
 	depthScale  float32
@@ -76,7 +78,7 @@ type matcher struct {
 func newMatcher(b *program.Builder, left, right program.Image, options Options) *matcher {
 	width := left.Layout.Width
 	height := left.Layout.Height
-	paddedWidth := intmath.DivideUp(width, quadPixels) * quadPixels
+	paddedWidth := intmath.DivideUp(width, groupPixels) * groupPixels
 	pixels := paddedWidth * height
 
 	m := &matcher{
@@ -94,8 +96,10 @@ func newMatcher(b *program.Builder, left, right program.Image, options Options) 
 		disparities: int32(options.Disparities),
 		depthScale:  float32(options.DepthScale),
 	}
+	const censusBytes = 4
+	rowBytes := censusBytes * (options.Disparities + paddedWidth)
 	for i := range m.census {
-		m.census[i] = typed.Alloc[uint32](b, (options.Disparities+paddedWidth)*height)
+		m.census[i] = b.Alloc(rowBytes * (height + 2*spareRows)).From(rowBytes * spareRows)
 	}
 
 	if !b.OnGPU() {
@@ -141,8 +145,8 @@ func (m *matcher) recordCPU(b *program.Builder) {
 
 // These mirror the shapes that the kernels expect.
 const (
-	warpSize     = 32
-	quadsPerWarp = 4
+	warpSize      = 32
+	groupsPerWarp = 16 / groupPixels
 )
 
 var (
@@ -155,14 +159,14 @@ var (
 func (m *matcher) recordGPU(b *program.Builder, code searchCode) {
 	width := int(m.width)
 	height := int(m.height)
-	columns := int(m.paddedWidth) / quadPixels
+	columns := int(m.paddedWidth) / groupPixels
 
 	m.launchCensus(b)
 
 	walks := 2 * (columns + height)
 	b.Launch(code.ptx, code.entry("paths", m.disparities), [2]int{walks * warpSize, 1}, searchBlock, *m)
 
-	warps := intmath.DivideUp(columns*height, quadsPerWarp)
+	warps := intmath.DivideUp(columns*height, groupsPerWarp)
 	b.Launch(code.ptx, code.entry("winners", m.disparities), [2]int{warps * warpSize, 1}, searchBlock, *m)
 
 	b.Launch(ptx, "stereo_medians", [2]int{width, height}, filterBlock, *m)

@@ -15,7 +15,7 @@ type matchSize struct {
 }
 
 func TestKernelsEqualTheCPU(t *testing.T) {
-	// The widths are of each remainder by four, and some are less than the range or than a block.
+	// The widths are odd and even, and some are less than the range or than a block.
 	sizes := []matchSize{
 		{width: 1, height: 1, disparities: 64},
 		{width: 70, height: 19, disparities: 64},

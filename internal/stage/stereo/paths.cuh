@@ -1,30 +1,41 @@
 // The second step adds up the costs along four paths, all in one launch. paths_cpu.go is the CPU version.
 //
-// A warp walks along one row, or along four neighbouring columns, a quad at a time. The costs of matching
+// A warp walks along one row, or along the columns of one group, a group at a time. The costs of matching
 // are computed on the way, and never stored.
 #pragma once
 #include "costs.cuh"
 
 namespace stereo {
 
+// windows_ahead must be less than spareRows in matcher.go.
 enum { windows_ahead = 3 };
 
 enum Direction { downward, upward, rightward, leftward };
 
-// Window holds the census values that a thread compares for one quad.
+// Window holds the census values that a thread compares for one group.
 template <int N> struct Window {
-  Words<quad_pixels> left;
+  Words<group_pixels> left;
   // right begins N pixels before the first pixel's match at the thread's first disparity.
-  Words<N + quad_pixels> right;
+  Words<N + group_pixels, (N < group_pixels ? N : group_pixels)> right;
 
-  // load takes the census_index of the quad.
+  // load takes the census_index of the group.
   DEVICE void load(const Matcher &m, int index) {
     left.load(m.census[0] + index, 1);
-    right.load(m.census[1] + (index - (lane() + 1) * N), 1);
+    right.load(m.census[1] - (lane() + 1) * N + index, 1);
   }
 
-  // cost returns the cost of matching a pixel at the thread's disparity k.
-  DEVICE u32 cost(int pixel, int k) const { return __builtin_popcount(left.at[pixel] ^ right.at[N + pixel - k]); }
+  // match computes the costs of matching each pixel.
+  DEVICE void match(Costs<N> (&costs)[group_pixels]) const {
+#pragma unroll
+    for (int pixel = 0; pixel < group_pixels; pixel++) {
+#pragma unroll
+      for (int k = 0; k < N / 2; k++) {
+        u32 low = __builtin_popcount(left.at[pixel] ^ right.at[N + pixel - k]);
+        u32 high = __builtin_popcount(left.at[pixel] ^ right.at[N / 2 + pixel - k]);
+        costs[pixel].pairs[k] = join(low, high);
+      }
+    }
+  }
 };
 
 // Path holds the costs at a path's latest pixel.
@@ -35,8 +46,8 @@ template <int N> struct Path {
   // Both halves of least hold the least cost of all threads.
   Pair least = 0;
 
-  // advance extends the path by one pixel of a quad.
-  DEVICE void advance(const Window<N> &window, int pixel) {
+  // advance extends the path by one pixel, given the costs of matching it.
+  DEVICE void advance(const Costs<N> &matching) {
     Pair neighbours[pair_count + 2];
     list_neighbours(neighbours);
 
@@ -45,8 +56,7 @@ template <int N> struct Path {
     for (int k = 0; k < pair_count; k++) {
       Pair after_step = min_pair(neighbours[k], neighbours[k + 2]) + pair_of(small_penalty, small_penalty);
       Pair cheapest = min_pair(min_pair(costs.pairs[k], after_step), after_jump);
-      Pair matching = pair_of(window.cost(pixel, k), window.cost(pixel, k + pair_count));
-      costs.pairs[k] = matching + cheapest - least;
+      costs.pairs[k] = matching.pairs[k] + cheapest - least;
     }
     find_least();
   }
@@ -82,7 +92,7 @@ template <int N> struct Path {
   }
 };
 
-// walk follows a row, or a column of quads, from one end to the other.
+// walk follows a row, or a column of groups, from one end to the other.
 template <int N, Direction direction> DEVICE void walk(const Matcher &m, int line) {
   constexpr bool is_vertical = direction == downward || direction == upward;
   constexpr bool is_forward = direction == downward || direction == rightward;
@@ -90,51 +100,61 @@ template <int N, Direction direction> DEVICE void walk(const Matcher &m, int lin
   constexpr int step_x = is_vertical ? 0 : sign;
   constexpr int step_y = is_vertical ? sign : 0;
 
-  int quads_per_row = m.padded_width / quad_pixels;
-  int steps = is_vertical ? m.height : quads_per_row;
+  int groups_per_row = m.padded_width / group_pixels;
+  int steps = is_vertical ? m.height : groups_per_row;
   int start = is_forward ? 0 : steps - 1;
   int x = is_vertical ? line : start;
   int y = is_vertical ? start : line;
 
-  int index = census_index(m, x * quad_pixels, y);
-  int index_step = census_index(m, step_x * quad_pixels, step_y) - census_index(m, 0, 0);
-  u32 *stored = stored_at<N>(m.paths[direction], y * quads_per_row + x);
-  int stored_step = (step_y * quads_per_row + step_x) * N * warp_size;
+  int index = census_index(m, x * group_pixels, y);
+  int index_step = census_index(m, step_x * group_pixels, step_y) - census_index(m, 0, 0);
+  u32 *stored = stored_at<N>(m.paths[direction], y * groups_per_row + x);
+  int stored_step = (step_y * groups_per_row + step_x) * packed_words<N> * warp_size;
 
-  // Each window is loaded some steps before it is used. Near the end, the last one is loaded again.
+  // The costs of matching are computed one step before they are used, while the warp would wait for a reduction.
+  Window<N> first;
+  first.load(m, index);
+  index += index_step;
+  Costs<N> matching[group_pixels];
+  first.match(matching);
+
+  // Each window is loaded some steps before it is used. The last ones come from the census's spare rows.
   Window<N> windows[windows_ahead];
 #pragma unroll
-  for (int i = 0; i < windows_ahead; i++) {
-    windows[i].load(m, index + min_of(i, steps - 1) * index_step);
+  for (Window<N> &window : windows) {
+    window.load(m, index);
+    index += index_step;
   }
 
-  Path<N> paths[is_vertical ? quad_pixels : 1];
-  for (int step = 0;;) {
+  Path<N> paths[is_vertical ? group_pixels : 1];
+  for (;;) {
 #pragma unroll
     for (Window<N> &window : windows) {
-      Costs<N> quad[quad_pixels];
+      Costs<N> group[group_pixels];
 #pragma unroll
-      for (int i = 0; i < quad_pixels; i++) {
-        int pixel = is_forward ? i : quad_pixels - 1 - i;
+      for (int i = 0; i < group_pixels; i++) {
+        int pixel = is_forward ? i : group_pixels - 1 - i;
         Path<N> &path = paths[is_vertical ? pixel : 0];
-        path.advance(window, pixel);
-        quad[pixel] = path.costs;
+        path.advance(matching[pixel]);
+        group[pixel] = path.costs;
       }
-      window.load(m, index + min_of(step + windows_ahead, steps - 1) * index_step);
-      pack(quad).store(stored, warp_size);
+      window.match(matching);
+      window.load(m, index);
+      pack(group).store(stored, warp_size);
 
+      index += index_step;
       stored += stored_step;
-      step++;
-      if (step == steps) {
+      steps--;
+      if (steps == 0) {
         return;
       }
     }
   }
 }
 
-// follow_paths has a warp for each walk. The columns come first, because they take longer.
+// follow_paths has a warp for each walk.
 template <int N> DEVICE void follow_paths(const Matcher &m) {
-  int columns = m.padded_width / quad_pixels;
+  int columns = m.padded_width / group_pixels;
   int line = warp_index();
   if (line < columns) {
     walk<N, downward>(m, line);

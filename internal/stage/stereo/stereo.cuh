@@ -12,8 +12,8 @@ enum {
   unknown = 0xFFFF,
   no_claim = 0x7FFFFFFF,
   path_count = 4,
-  // A quad is four neighbouring pixels of a row.
-  quad_pixels = 4,
+  // A group is some neighbouring pixels of a row, which a warp handles together.
+  group_pixels = 2,
   speckle_step = 4,
   speckle_reach = 3 * speckle_step,
 };

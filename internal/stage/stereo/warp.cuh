@@ -14,11 +14,19 @@ DEVICE Pair pair_of(u32 low, u32 high) { return low + (high << 16); }
 
 DEVICE int lane() { return threadIdx.x % warp_size; }
 
-// from_lane returns the value that a thread of the warp has passed.
 #ifdef __CUDA__
+// from_lane returns the value that a thread of the warp has passed.
 DEVICE u32 from_lane(u32 value, int source) { return __nvvm_shfl_sync_idx_i32(~0u, value, source, warp_size - 1); }
+
+// join is pair_of in one instruction. Where the compiler knows that both numbers are small, it would use two.
+DEVICE Pair join(u32 low, u32 high) {
+  Pair pair;
+  asm("mad.lo.u32 %0, %1, 65536, %2;" : "=r"(pair) : "r"(high), "r"(low));
+  return pair;
+}
 #else
-// This is the version for the tests' stand-in for the driver.
+// These are the versions for the tests' stand-in for the driver.
+DEVICE Pair join(u32 low, u32 high) { return pair_of(low, high); }
 DEVICE u32 from_lane(u32 value, int source) { return float_bits(warp_exchange(bits_float(value), lane() ^ source)); }
 #endif
 

@@ -4,9 +4,9 @@
 
 namespace stereo {
 
-// A warp compares the disparities of this many quads, one pixel after another. Then each pixel is finished by
+// A warp compares the disparities of this many groups, one pixel after another. Then each pixel is finished by
 // a thread of its own.
-enum { quads_per_warp = 4 };
+enum { groups_per_warp = 16 / group_pixels };
 
 // Contest is the result of comparing a pixel's disparities.
 struct Contest {
@@ -56,25 +56,27 @@ template <int N> DEVICE Contest compare(const Costs<N> &costs) {
   return contest;
 }
 
-// sum_paths returns the total costs of a quad's pixels.
-template <int N> DEVICE void sum_paths(const Matcher &m, int quad, Costs<N> (&sums)[quad_pixels]) {
-  Words<N> paths[path_count];
+// load_paths reads all paths' costs of a group.
+template <int N> DEVICE void load_paths(const Matcher &m, int group, Packed<N> (&paths)[path_count]) {
 #pragma unroll
   for (int i = 0; i < path_count; i++) {
-    paths[i].load(stored_at<N>(m.paths[i], quad), warp_size);
+    paths[i].load(stored_at<N>(m.paths[i], group), warp_size);
   }
+}
 
+// sum_paths returns the total costs of a group's pixels. It changes paths.
+template <int N> DEVICE void sum_paths(Packed<N> (&paths)[path_count], Costs<N> (&sums)[group_pixels]) {
   // A cost is below 128, so the sum of two still fits into a byte.
 #pragma unroll
-  for (int i = 0; i < N; i++) {
+  for (int i = 0; i < packed_words<N>; i++) {
     paths[0].at[i] += paths[1].at[i];
     paths[2].at[i] += paths[3].at[i];
   }
 
 #pragma unroll
-  for (int pixel = 0; pixel < quad_pixels; pixel++) {
-    Costs<N> vertical = unpack(paths[0], pixel);
-    Costs<N> horizontal = unpack(paths[2], pixel);
+  for (int pixel = 0; pixel < group_pixels; pixel++) {
+    Costs<N> vertical = unpack<N>(paths[0], pixel);
+    Costs<N> horizontal = unpack<N>(paths[2], pixel);
 #pragma unroll
     for (int k = 0; k < N / 2; k++) {
       sums[pixel].pairs[k] = vertical.pairs[k] + horizontal.pairs[k];
@@ -110,24 +112,35 @@ DEVICE void declare_winner(const Matcher &m, int pixel, const Contest &contest) 
 }
 
 template <int N> DEVICE void choose_winners(const Matcher &m) {
-  int first_quad = warp_index() * quads_per_warp;
-  int quads = min_of<int>(quads_per_warp, m.padded_width / quad_pixels * m.height - first_quad);
+  int first_group = warp_index() * groups_per_warp;
+  int groups = min_of<int>(groups_per_warp, m.padded_width / group_pixels * m.height - first_group);
+  if (groups <= 0) {
+    return;
+  }
+
+  Packed<N> paths[path_count];
+  load_paths<N>(m, first_group, paths);
 
   Contest own = {};
-  for (int i = 0; i < quads; i++) {
-    Costs<N> sums[quad_pixels];
-    sum_paths(m, first_quad + i, sums);
+  for (int i = 0; i < groups; i++) {
+    Costs<N> sums[group_pixels];
+    sum_paths(paths, sums);
+    // The next group is on its way while this one is compared.
+    if (i + 1 < groups) {
+      load_paths<N>(m, first_group + i + 1, paths);
+    }
+
 #pragma unroll
-    for (int pixel = 0; pixel < quad_pixels; pixel++) {
+    for (int pixel = 0; pixel < group_pixels; pixel++) {
       Contest contest = compare(sums[pixel]);
-      if (lane() == i * quad_pixels + pixel) {
+      if (lane() == i * group_pixels + pixel) {
         own = contest;
       }
     }
   }
 
-  if (lane() < quads * quad_pixels) {
-    declare_winner(m, first_quad * quad_pixels + lane(), own);
+  if (lane() < groups * group_pixels) {
+    declare_winner(m, first_group * group_pixels + lane(), own);
   }
 }
 
