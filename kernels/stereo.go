@@ -71,7 +71,7 @@ func (s *stereoStage) plan(frames [2]pixfmt.Layout) (pixfmt.Layout, *lens.Stereo
 
 	width, height := completeSize(s.options.Width, s.options.Height, sources[0].Width, sources[0].Height)
 	if width*height*s.options.disparities() > stereo.MaxCosts {
-		const format = "%dx%d pixels with %d disparities would take over 4 GiB; set a smaller width, or fewer disparities"
+		const format = "%dx%d pixels with %d disparities take too much memory; set a smaller width, or fewer disparities"
 		return pixfmt.Layout{}, nil, fmt.Errorf(format, width, height, s.options.disparities())
 	}
 	plan, err := s.geometry.Plan(sources, calib.Size{Width: width, Height: height})

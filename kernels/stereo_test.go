@@ -225,7 +225,7 @@ func TestStereoOptions(t *testing.T) {
 
 	huge := stereoStage(t, kernels.StereoOptions{Width: 8192})
 	_, err := rig.TryGroup(t, rig.Route(false), stereoCameras(t), huge)
-	wantInputError(t, err, "would take over 4 GiB")
+	wantInputError(t, err, "take too much memory")
 
 	_, err = rig.Try(t, rig.Route(false), stereoCameras(t)[0].Layout, stereoStage(t, kernels.StereoOptions{}))
 	wantInputError(t, err, "move it to the stages of a rig")

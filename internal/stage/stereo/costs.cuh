@@ -17,38 +17,48 @@ template <int N> struct Costs {
   DEVICE u32 at(int k) const { return k < N / 2 ? pairs[k] & 0xFFFF : pairs[k - N / 2] >> 16; }
 };
 
-// Packed holds a thread's costs of a group as they are stored, with a byte for each. The pairs of two
-// neighbouring pixels share a word.
-template <int N> constexpr int packed_words = N * group_pixels / 4;
-template <int N> using Packed = Words<packed_words<N>>;
+// Packed holds a thread's costs of some pixels as they are stored, with a byte for each. Two pairs share a word.
+template <int N, int pixels> struct Packed {
+  enum { pair_count = pixels * N / 2, word_count = (pair_count + 1) / 2 };
 
-template <int N> DEVICE Packed<N> pack(const Costs<N> (&group)[group_pixels]) {
-  Packed<N> packed;
+  Words<word_count> words;
+
+  DEVICE void pack(const Costs<N> (&costs)[pixels]) {
 #pragma unroll
-  for (int i = 0; i < packed_words<N>; i++) {
-    int pixel = i / (N / 2) * 2;
-    int k = i % (N / 2);
-    packed.at[i] = group[pixel].pairs[k] + (group[pixel + 1].pairs[k] << 8);
+    for (int i = 0; i < pair_count; i++) {
+      Pair pair = costs[i / (N / 2)].pairs[i % (N / 2)];
+      words.at[i / 2] = i % 2 == 0 ? pair : words.at[i / 2] + (pair << 8);
+    }
   }
-  return packed;
-}
 
-// unpack returns the costs of one pixel of a group.
-template <int N> DEVICE Costs<N> unpack(const Packed<N> &packed, int pixel) {
-  const u32 even_bytes = 0x4240;
-  const u32 odd_bytes = 0x4341;
-  Costs<N> costs;
+  DEVICE Costs<N> unpack(int pixel) const {
+    const u32 even_bytes = 0x4240;
+    const u32 odd_bytes = 0x4341;
+    Costs<N> costs;
 #pragma unroll
-  for (int k = 0; k < N / 2; k++) {
-    costs.pairs[k] = pick_bytes(packed.at[pixel / 2 * (N / 2) + k], 0, pixel % 2 ? odd_bytes : even_bytes);
+    for (int k = 0; k < N / 2; k++) {
+      int i = pixel * (N / 2) + k;
+      costs.pairs[k] = pick_bytes(words.at[i / 2], 0, i % 2 == 0 ? even_bytes : odd_bytes);
+    }
+    return costs;
   }
-  return costs;
-}
 
-// stored_at returns where a thread's words of a group begin. The groups are numbered row by row. The chunks
-// of a warp's threads are interleaved, so that each load or store covers one run of memory.
-template <int N> DEVICE u32 *stored_at(u32 *path, int group) {
-  return path + (u64)group * (packed_words<N> * warp_size) + lane() * Packed<N>::chunk_words;
-}
+  // add adds another path's costs. A cost is below 128, so the sum of two still fits into a byte.
+  DEVICE void add(const Packed &other) {
+#pragma unroll
+    for (int i = 0; i < word_count; i++) {
+      words.at[i] += other.words.at[i];
+    }
+  }
+
+  // offset returns where a thread's words of a group begin. The groups are numbered row by row. The chunks of
+  // a warp's threads are interleaved, so that each load or store covers one run of memory.
+  static DEVICE u32 offset(int group) {
+    return group * (word_count * warp_size) + lane() * Words<word_count>::chunk_words;
+  }
+
+  DEVICE void load(const u32 *path, int group) { words.load(path + offset(group), warp_size); }
+  DEVICE void store(u32 *path, int group) const { words.store(path + offset(group), warp_size); }
+};
 
 }  // namespace stereo

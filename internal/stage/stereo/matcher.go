@@ -33,7 +33,9 @@ const (
 	// noClaim is more than any claim.
 	noClaim = 0x7FFFFFFF
 
-	pathCount   = 4
+	pathCount = 4
+	// A group is two neighbouring pixels of a row. They share their vertical paths, which take the mean of their
+	// costs. That is less work, and has less noise.
 	groupPixels = 2
 	// The census has this many unused rows above and below it, which the kernels read ahead into.
 	spareRows = 8
@@ -106,8 +108,11 @@ func newMatcher(b *program.Builder, left, right program.Image, options Options) 
 		m.paths[0] = typed.Alloc[uint16](b, pixels*options.Disparities)
 		return m
 	}
-	for i := range m.paths {
-		m.paths[i] = typed.Alloc[uint8](b, pixels*options.Disparities)
+	// A thread stores at least one word for each group.
+	vertical := pixels / groupPixels * max(options.Disparities, 4*warpSize)
+	horizontal := pixels * options.Disparities
+	for i, size := range [pathCount]int{vertical, vertical, horizontal, horizontal} {
+		m.paths[i] = b.Alloc(size)
 	}
 	return m
 }
@@ -135,7 +140,7 @@ func (m *matcher) censusRow(side, y int) []uint32 {
 func (m *matcher) recordCPU(b *program.Builder) {
 	height := int(m.height)
 	b.RunRows(height, m.writeCensus)
-	b.RunRows(int(m.paddedWidth), m.followColumns)
+	b.RunRows(int(m.paddedWidth)/groupPixels, m.followColumns)
 	b.RunRows(height, m.followRows)
 	b.RunRows(height, m.chooseWinners)
 	b.RunRows(height, m.dropOccluded)
@@ -146,7 +151,7 @@ func (m *matcher) recordCPU(b *program.Builder) {
 // These mirror the shapes that the kernels expect.
 const (
 	warpSize      = 32
-	groupsPerWarp = 16 / groupPixels
+	groupsPerWarp = 8
 )
 
 var (

@@ -8,15 +8,13 @@
 namespace stereo {
 
 // windows_ahead must be less than spareRows in matcher.go.
-enum { windows_ahead = 3 };
-
-enum Direction { downward, upward, rightward, leftward };
+enum { windows_ahead = 4 };
 
 // Window holds the census values that a thread compares for one group.
 template <int N> struct Window {
   Words<group_pixels> left;
   // right begins N pixels before the first pixel's match at the thread's first disparity.
-  Words<N + group_pixels, (N < group_pixels ? N : group_pixels)> right;
+  Words<N + group_pixels, group_pixels> right;
 
   // load takes the census_index of the group.
   DEVICE void load(const Matcher &m, int index) {
@@ -37,6 +35,16 @@ template <int N> struct Window {
     }
   }
 };
+
+// mean_of returns the mean of two pixels' costs, rounded down.
+template <int N> DEVICE Costs<N> mean_of(const Costs<N> (&costs)[group_pixels]) {
+  Costs<N> mean;
+#pragma unroll
+  for (int k = 0; k < N / 2; k++) {
+    mean.pairs[k] = (costs[0].pairs[k] + costs[1].pairs[k]) >> 1 & pair_of(255, 255);
+  }
+  return mean;
+}
 
 // Path holds the costs at a path's latest pixel.
 template <int N> struct Path {
@@ -92,6 +100,23 @@ template <int N> struct Path {
   }
 };
 
+// cross_group extends a path over a group, and stores its costs there.
+template <int N, Direction direction>
+DEVICE void cross_group(Path<N> &path, const Costs<N> (&matching)[group_pixels], u32 *stored, int group) {
+  constexpr int pixels = direction == downward || direction == upward ? 1 : group_pixels;
+  Costs<N> costs[pixels];
+#pragma unroll
+  for (int i = 0; i < pixels; i++) {
+    int pixel = direction == leftward ? pixels - 1 - i : i;
+    path.advance(pixels == 1 ? mean_of(matching) : matching[pixel]);
+    costs[pixel] = path.costs;
+  }
+
+  Packed<N, pixels> packed;
+  packed.pack(costs);
+  packed.store(stored, group);
+}
+
 // walk follows a row, or a column of groups, from one end to the other.
 template <int N, Direction direction> DEVICE void walk(const Matcher &m, int line) {
   constexpr bool is_vertical = direction == downward || direction == upward;
@@ -108,8 +133,8 @@ template <int N, Direction direction> DEVICE void walk(const Matcher &m, int lin
 
   int index = census_index(m, x * group_pixels, y);
   int index_step = census_index(m, step_x * group_pixels, step_y) - census_index(m, 0, 0);
-  u32 *stored = stored_at<N>(m.paths[direction], y * groups_per_row + x);
-  int stored_step = (step_y * groups_per_row + step_x) * packed_words<N> * warp_size;
+  int group = y * groups_per_row + x;
+  int group_step = step_y * groups_per_row + step_x;
 
   // The costs of matching are computed one step before they are used, while the warp would wait for a reduction.
   Window<N> first;
@@ -126,24 +151,16 @@ template <int N, Direction direction> DEVICE void walk(const Matcher &m, int lin
     index += index_step;
   }
 
-  Path<N> paths[is_vertical ? group_pixels : 1];
+  Path<N> path;
   for (;;) {
 #pragma unroll
     for (Window<N> &window : windows) {
-      Costs<N> group[group_pixels];
-#pragma unroll
-      for (int i = 0; i < group_pixels; i++) {
-        int pixel = is_forward ? i : group_pixels - 1 - i;
-        Path<N> &path = paths[is_vertical ? pixel : 0];
-        path.advance(matching[pixel]);
-        group[pixel] = path.costs;
-      }
+      cross_group<N, direction>(path, matching, m.paths[direction], group);
       window.match(matching);
       window.load(m, index);
-      pack(group).store(stored, warp_size);
 
       index += index_step;
-      stored += stored_step;
+      group += group_step;
       steps--;
       if (steps == 0) {
         return;

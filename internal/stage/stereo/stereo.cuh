@@ -12,11 +12,13 @@ enum {
   unknown = 0xFFFF,
   no_claim = 0x7FFFFFFF,
   path_count = 4,
-  // A group is some neighbouring pixels of a row, which a warp handles together.
+  // A group is two neighbouring pixels of a row. They share their vertical paths.
   group_pixels = 2,
   speckle_step = 4,
   speckle_reach = 3 * speckle_step,
 };
+
+enum Direction { downward, upward, rightward, leftward };
 
 // Matcher mirrors matcher in matcher.go.
 struct Matcher {

@@ -23,7 +23,7 @@ var Disparities = []int{64, 128, MaxDisparities}
 // MaxDisparities is the largest of [Disparities].
 const MaxDisparities = 256
 
-// MaxCosts limits the pixels times the disparities. Each takes four bytes on the GPU.
+// MaxCosts limits the pixels times the disparities. Each takes up to four bytes on the GPU.
 const MaxCosts = 1 << 30
 
 // Options configures [Build].

@@ -6,7 +6,7 @@ namespace stereo {
 
 // A warp compares the disparities of this many groups, one pixel after another. Then each pixel is finished by
 // a thread of its own.
-enum { groups_per_warp = 16 / group_pixels };
+enum { groups_per_warp = 8 };
 
 // Contest is the result of comparing a pixel's disparities.
 struct Contest {
@@ -56,33 +56,34 @@ template <int N> DEVICE Contest compare(const Costs<N> &costs) {
   return contest;
 }
 
-// load_paths reads all paths' costs of a group.
-template <int N> DEVICE void load_paths(const Matcher &m, int group, Packed<N> (&paths)[path_count]) {
-#pragma unroll
-  for (int i = 0; i < path_count; i++) {
-    paths[i].load(stored_at<N>(m.paths[i], group), warp_size);
-  }
-}
+// GroupCosts holds all paths' costs of a group.
+template <int N> struct GroupCosts {
+  Packed<N, 1> down, up;
+  Packed<N, group_pixels> right, left;
 
-// sum_paths returns the total costs of a group's pixels. It changes paths.
-template <int N> DEVICE void sum_paths(Packed<N> (&paths)[path_count], Costs<N> (&sums)[group_pixels]) {
-  // A cost is below 128, so the sum of two still fits into a byte.
-#pragma unroll
-  for (int i = 0; i < packed_words<N>; i++) {
-    paths[0].at[i] += paths[1].at[i];
-    paths[2].at[i] += paths[3].at[i];
+  DEVICE void load(const Matcher &m, int group) {
+    down.load(m.paths[downward], group);
+    up.load(m.paths[upward], group);
+    right.load(m.paths[rightward], group);
+    left.load(m.paths[leftward], group);
   }
 
+  // sum writes the total costs of each pixel. It may be called only once after each load.
+  DEVICE void sum(Costs<N> (&sums)[group_pixels]) {
+    down.add(up);
+    right.add(left);
+
+    Costs<N> vertical = down.unpack(0);
 #pragma unroll
-  for (int pixel = 0; pixel < group_pixels; pixel++) {
-    Costs<N> vertical = unpack<N>(paths[0], pixel);
-    Costs<N> horizontal = unpack<N>(paths[2], pixel);
+    for (int pixel = 0; pixel < group_pixels; pixel++) {
+      Costs<N> horizontal = right.unpack(pixel);
 #pragma unroll
-    for (int k = 0; k < N / 2; k++) {
-      sums[pixel].pairs[k] = vertical.pairs[k] + horizontal.pairs[k];
+      for (int k = 0; k < N / 2; k++) {
+        sums[pixel].pairs[k] = vertical.pairs[k] + horizontal.pairs[k];
+      }
     }
   }
-}
+};
 
 // subpixel_offset is explained in winners_cpu.go.
 DEVICE int subpixel_offset(int below, int least, int above) {
@@ -118,16 +119,16 @@ template <int N> DEVICE void choose_winners(const Matcher &m) {
     return;
   }
 
-  Packed<N> paths[path_count];
-  load_paths<N>(m, first_group, paths);
+  GroupCosts<N> paths;
+  paths.load(m, first_group);
 
   Contest own = {};
   for (int i = 0; i < groups; i++) {
     Costs<N> sums[group_pixels];
-    sum_paths(paths, sums);
+    paths.sum(sums);
     // The next group is on its way while this one is compared.
     if (i + 1 < groups) {
-      load_paths<N>(m, first_group + i + 1, paths);
+      paths.load(m, first_group + i + 1);
     }
 
 #pragma unroll
