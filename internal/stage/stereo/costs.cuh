@@ -51,14 +51,14 @@ template <int N, int pixels> struct Packed {
     }
   }
 
-  // offset returns where a thread's words of a group begin. The groups are numbered row by row. The chunks of
+  // place returns where a thread's words of a group begin. The groups are numbered row by row. The chunks of
   // a warp's threads are interleaved, so that each load or store covers one run of memory.
-  static DEVICE u32 offset(int group) {
-    return group * (word_count * warp_size) + lane() * Words<word_count>::chunk_words;
+  static DEVICE u32 *place(u32 *path, int group) {
+    return path + lane() * Words<word_count>::chunk_words + (long long)group * (word_count * warp_size);
   }
 
-  DEVICE void load(const u32 *path, int group) { words.load(path + offset(group), warp_size); }
-  DEVICE void store(u32 *path, int group) const { words.store(path + offset(group), warp_size); }
+  DEVICE void load(u32 *path, int group) { words.load(place(path, group), warp_size); }
+  DEVICE void store(u32 *path, int group) const { words.store(place(path, group), warp_size); }
 };
 
 }  // namespace stereo

@@ -108,9 +108,10 @@ func newMatcher(b *program.Builder, left, right program.Image, options Options) 
 		m.paths[0] = typed.Alloc[uint16](b, pixels*options.Disparities)
 		return m
 	}
-	// A thread stores at least one word for each group.
-	vertical := pixels / groupPixels * max(options.Disparities, 4*warpSize)
-	horizontal := pixels * options.Disparities
+	// The winners are chosen for a whole warp of pixels at a time. A thread stores at least one word for each group.
+	stored := intmath.DivideUp(pixels, warpSize) * warpSize
+	vertical := stored / groupPixels * max(options.Disparities, 4*warpSize)
+	horizontal := stored * options.Disparities
 	for i, size := range [pathCount]int{vertical, vertical, horizontal, horizontal} {
 		m.paths[i] = b.Alloc(size)
 	}
@@ -148,15 +149,12 @@ func (m *matcher) recordCPU(b *program.Builder) {
 	b.RunRows(height, m.writeMaps)
 }
 
-// These mirror the shapes that the kernels expect.
-const (
-	warpSize      = 32
-	groupsPerWarp = 8
-)
+const warpSize = 32
 
+// These mirror the shapes that the kernels expect.
 var (
 	censusBlock = [3]int{32, 16, 1}
-	searchBlock = [2]int{4 * warpSize, 1}
+	searchBlock = [2]int{warpSize, 1}
 	filterBlock = [2]int{32, 8}
 )
 
@@ -171,8 +169,8 @@ func (m *matcher) recordGPU(b *program.Builder, code searchCode) {
 	walks := 2 * (columns + height)
 	b.Launch(code.ptx, code.entry("paths", m.disparities), [2]int{walks * warpSize, 1}, searchBlock, *m)
 
-	warps := intmath.DivideUp(columns*height, groupsPerWarp)
-	b.Launch(code.ptx, code.entry("winners", m.disparities), [2]int{warps * warpSize, 1}, searchBlock, *m)
+	pixels := int(m.paddedWidth) * height
+	b.Launch(code.ptx, code.entry("winners", m.disparities), [2]int{pixels, 1}, searchBlock, *m)
 
 	b.Launch(ptx, "stereo_medians", [2]int{width, height}, filterBlock, *m)
 	b.Launch(ptx, "stereo_maps", [2]int{width, height}, filterBlock, *m)

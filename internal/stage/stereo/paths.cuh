@@ -169,17 +169,17 @@ template <int N, Direction direction> DEVICE void walk(const Matcher &m, int lin
   }
 }
 
-// follow_paths has a warp for each walk.
+// follow_paths has a block for each walk.
 template <int N> DEVICE void follow_paths(const Matcher &m) {
   int columns = m.padded_width / group_pixels;
-  int line = warp_index();
+  int line = blockIdx.x;
   if (line < columns) {
     walk<N, downward>(m, line);
   } else if (line < 2 * columns) {
     walk<N, upward>(m, line - columns);
   } else if (line < 2 * columns + m.height) {
     walk<N, rightward>(m, line - 2 * columns);
-  } else if (line < 2 * (columns + m.height)) {
+  } else {
     walk<N, leftward>(m, line - 2 * columns - m.height);
   }
 }

@@ -3,12 +3,12 @@
 #include "paths.cuh"
 #include "winners.cuh"
 
-#define SEARCH_KERNELS_FOR(gpu, disparities)                          \
-  KERNEL stereo_paths_##gpu##_##disparities(stereo::Matcher m) {      \
-    stereo::follow_paths<disparities / stereo::warp_size>(m);         \
-  }                                                                   \
-  KERNEL stereo_winners_##gpu##_##disparities(stereo::Matcher m) {    \
-    stereo::choose_winners<disparities / stereo::warp_size>(m);       \
+#define SEARCH_KERNELS_FOR(gpu, disparities)                                                        \
+  KERNEL stereo_paths_##gpu##_##disparities(stereo::Matcher m) {                                    \
+    stereo::follow_paths<disparities / stereo::warp_size>(m);                                       \
+  }                                                                                                 \
+  KERNEL LAUNCH_BOUNDS(stereo::warp_size) stereo_winners_##gpu##_##disparities(stereo::Matcher m) { \
+    stereo::choose_winners<disparities / stereo::warp_size>(m);                                     \
   }
 
 #define SEARCH_KERNELS(gpu)    \

@@ -12,7 +12,8 @@ typedef u32 Pair;
 
 DEVICE Pair pair_of(u32 low, u32 high) { return low + (high << 16); }
 
-DEVICE int lane() { return threadIdx.x % warp_size; }
+// The kernels that use these functions have blocks of one warp.
+DEVICE int lane() { return threadIdx.x; }
 
 #ifdef __CUDA__
 // from_lane returns the value that a thread of the warp has passed.
@@ -64,9 +65,5 @@ DEVICE u32 warp_min(u32 value) {
 }
 
 #endif
-
-// warp_index numbers the warps of a launch. The reduction shows the compiler that all threads of a warp have the
-// same value, so that it need not allow for their taking different branches.
-DEVICE int warp_index() { return warp_min(thread_x() / warp_size); }
 
 }  // namespace stereo

@@ -4,57 +4,45 @@
 
 namespace stereo {
 
-// A warp compares the disparities of this many groups, one pixel after another. Then each pixel is finished by
-// a thread of its own.
-enum { groups_per_warp = 8 };
+// Totals holds one pixel's total costs, as the pairs of one thread after another.
+template <int N> struct alignas(16) Totals {
+  enum { pair_count = warp_size * N / 2 };
 
-// Contest is the result of comparing a pixel's disparities.
-struct Contest {
+  Pair pairs[pair_count];
+  // With this, the same pair of neighbouring pixels is in different banks of shared memory.
+  u32 padding[4];
+
+  static DEVICE int index_of(u32 disparity) { return disparity / N * (N / 2) + disparity % (N / 2); }
+  static DEVICE int shift_of(u32 disparity) { return disparity % N < N / 2 ? 0 : 16; }
+
+  DEVICE int at(int disparity) const { return pairs[index_of(disparity)] >> shift_of(disparity) & 0xFFFF; }
+
+  // exclude raises a cost above any sum of four paths.
+  DEVICE void exclude(int disparity) { pairs[index_of(disparity)] |= 512 << shift_of(disparity); }
+
   // best has the least cost in its high half, and the lowest disparity with that cost in its low half.
-  u32 best;
-  // rival is the least cost among the disparities that are not next to the best.
-  u32 rival;
-  // below and above are the costs next to the best. They mean nothing at the ends of the range.
-  u32 below, above;
+  DEVICE u32 best() const {
+    const u32 low_halves = 0x5410;
+    const u32 low_then_high = 0x7610;
+    u32 key = ~0u;
+#pragma unroll
+    for (int i = 0; i < pair_count; i++) {
+      u32 disparity = i / (N / 2) * N + i % (N / 2);
+      key = min_of(key, pick_bytes(disparity, pairs[i], low_halves));
+      key = min_of(key, pick_bytes(disparity + N / 2, pairs[i], low_then_high));
+    }
+    return key;
+  }
+
+  DEVICE int least() const {
+    Pair both = pairs[0];
+#pragma unroll
+    for (int i = 1; i < pair_count; i++) {
+      both = min_pair(both, pairs[i]);
+    }
+    return min_of(both & 0xFFFF, both >> 16);
+  }
 };
-
-// cost_of_disparity fetches a cost from the thread that has it.
-template <int N> DEVICE u32 cost_of_disparity(const Costs<N> &costs, u32 disparity) {
-  Pair pair = costs.pairs[0];
-#pragma unroll
-  for (u32 k = 1; k < N / 2; k++) {
-    pair = disparity % (N / 2) == k ? costs.pairs[k] : pair;
-  }
-  pair = from_lane(pair, disparity / N % warp_size);
-  return disparity % N < N / 2 ? pair & 0xFFFF : pair >> 16;
-}
-
-template <int N> DEVICE Contest compare(const Costs<N> &costs) {
-  u32 first = lane() * N;
-  u32 keys[N];
-  u32 best = ~0u;
-#pragma unroll
-  for (int k = 0; k < N; k++) {
-    keys[k] = costs.at(k) << 16 | (first + k);
-    best = min_of(best, keys[k]);
-  }
-  best = warp_min(best);
-
-  u32 disparity = best & 0xFFFF;
-  u32 rival = ~0u;
-#pragma unroll
-  for (int k = 0; k < N; k++) {
-    bool is_near = first + k + 1 - disparity <= 2;
-    rival = is_near ? rival : min_of(rival, keys[k]);
-  }
-
-  Contest contest;
-  contest.best = best;
-  contest.rival = warp_min(rival) >> 16;
-  contest.below = cost_of_disparity(costs, disparity - 1);
-  contest.above = cost_of_disparity(costs, disparity + 1);
-  return contest;
-}
 
 // GroupCosts holds all paths' costs of a group.
 template <int N> struct GroupCosts {
@@ -68,8 +56,8 @@ template <int N> struct GroupCosts {
     left.load(m.paths[leftward], group);
   }
 
-  // sum writes the total costs of each pixel. It may be called only once after each load.
-  DEVICE void sum(Costs<N> (&sums)[group_pixels]) {
+  // sum writes the thread's part of the totals of the group's pixels. It may be called only once after each load.
+  DEVICE void sum(Totals<N> *totals) {
     down.add(up);
     right.add(left);
 
@@ -79,7 +67,7 @@ template <int N> struct GroupCosts {
       Costs<N> horizontal = right.unpack(pixel);
 #pragma unroll
       for (int k = 0; k < N / 2; k++) {
-        sums[pixel].pairs[k] = vertical.pairs[k] + horizontal.pairs[k];
+        totals[pixel].pairs[lane() * (N / 2) + k] = vertical.pairs[k] + horizontal.pairs[k];
       }
     }
   }
@@ -92,56 +80,53 @@ DEVICE int subpixel_offset(int below, int least, int above) {
   return min_of((int)rounded, subpixels - 1) - subpixels / 2;
 }
 
-// declare_winner writes a pixel's disparity, and claims its match in the right picture.
-DEVICE void declare_winner(const Matcher &m, int pixel, const Contest &contest) {
-  int disparity = contest.best & 0xFFFF;
-  u32 least = contest.best >> 16;
-  if (contest.rival * (100 - uniqueness_percent) <= least * 100) {
-    m.winners[pixel] = unknown;
-    return;
-  }
+// declare_winner writes a pixel's disparity, and claims its match in the right picture. It changes the totals.
+template <int N> DEVICE void declare_winner(const Matcher &m, int pixel, Totals<N> &totals) {
+  u32 best = totals.best();
+  int disparity = best & 0xFFFF;
+  int least = best >> 16;
+  int below = max_of(disparity - 1, 0);
+  int above = min_of(disparity + 1, m.disparities - 1);
 
   int fine = disparity * subpixels;
-  if (disparity > 0 && disparity < m.disparities - 1) {
-    fine += subpixel_offset(contest.below, least, contest.above);
+  if (below < disparity && above > disparity) {
+    fine += subpixel_offset(totals.at(below), least, totals.at(above));
   }
-  m.winners[pixel] = fine;
 
-  if (disparity <= pixel % m.padded_width) {
-    atomic_min(m.claims + pixel - disparity, contest.best);
+  totals.exclude(below);
+  totals.exclude(disparity);
+  totals.exclude(above);
+  bool is_unique = totals.least() * (100 - uniqueness_percent) > least * 100;
+
+  m.winners[pixel] = is_unique ? fine : unknown;
+  if (is_unique && disparity <= pixel % m.padded_width) {
+    atomic_min(m.claims + pixel - disparity, best);
   }
 }
 
+// choose_winners has a thread for each pixel, in blocks of one warp. The warp first adds up the costs of all its
+// pixels together, as the paths have stored them.
 template <int N> DEVICE void choose_winners(const Matcher &m) {
-  int first_group = warp_index() * groups_per_warp;
-  int groups = min_of<int>(groups_per_warp, m.padded_width / group_pixels * m.height - first_group);
-  if (groups <= 0) {
-    return;
-  }
+  enum { groups = warp_size / group_pixels, groups_at_once = 32 / N };
+  int first_group = blockIdx.x * groups;
+  SHARED Totals<N> totals[warp_size];
 
-  GroupCosts<N> paths;
-  paths.load(m, first_group);
-
-  Contest own = {};
-  for (int i = 0; i < groups; i++) {
-    Costs<N> sums[group_pixels];
-    paths.sum(sums);
-    // The next group is on its way while this one is compared.
-    if (i + 1 < groups) {
-      paths.load(m, first_group + i + 1);
-    }
-
+#pragma unroll 1
+  for (int done = 0; done < groups; done += groups_at_once) {
+    GroupCosts<N> paths[groups_at_once];
 #pragma unroll
-    for (int pixel = 0; pixel < group_pixels; pixel++) {
-      Contest contest = compare(sums[pixel]);
-      if (lane() == i * group_pixels + pixel) {
-        own = contest;
-      }
+    for (int i = 0; i < groups_at_once; i++) {
+      paths[i].load(m, first_group + done + i);
+    }
+#pragma unroll
+    for (int i = 0; i < groups_at_once; i++) {
+      paths[i].sum(totals + (done + i) * group_pixels);
     }
   }
+  sync_block();
 
-  if (lane() < groups * group_pixels) {
-    declare_winner(m, first_group * group_pixels + lane(), own);
+  if (thread_x() < m.padded_width * m.height) {
+    declare_winner(m, thread_x(), totals[threadIdx.x]);
   }
 }
 
