@@ -7,14 +7,11 @@ import (
 	"image/png"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
-
-	"go.uber.org/zap"
-	"go.uber.org/zap/zaptest/observer"
 
 	"github.com/zerocam/zerocam/capture"
 	"github.com/zerocam/zerocam/internal/testenv"
+	"github.com/zerocam/zerocam/internal/usererr"
 	"github.com/zerocam/zerocam/pipeline"
 )
 
@@ -30,7 +27,7 @@ func folderCamera(t *testing.T, name string, count int, loop bool) pipeline.Came
 	return pipeline.Camera{Name: name, Capture: capture.Config{Source: folder, Loop: loop}}
 }
 
-func TestRigWarnsOfFilesThatAreOutOfStep(t *testing.T) {
+func TestRigRefusesFilesThatAreOutOfStep(t *testing.T) {
 	for _, c := range []struct {
 		left, right int
 		loop        bool
@@ -41,18 +38,17 @@ func TestRigWarnsOfFilesThatAreOutOfStep(t *testing.T) {
 		{left: 4, right: 3, want: "left has 4 pictures and right has 3"},
 		{left: 4, right: 3, loop: true, want: "left and right do not start again together"},
 	} {
-		core, logs := observer.New(zap.WarnLevel)
 		config := pair(false, folderCamera(t, "left", c.left, c.loop), folderCamera(t, "right", c.right, c.loop))
-		config.Log = zap.New(core)
 		config.Frames = 10
-		run(t, config)
 
-		warnings := logs.FilterMessage("the rig's groups may mix instants").All()
-		switch {
-		case c.want == "" && len(warnings) == 0:
-		case c.want != "" && len(warnings) == 1 && strings.Contains(fmt.Sprint(warnings[0].ContextMap()), c.want):
-		default:
-			t.Errorf("with %+v, the warnings are %v", c, warnings)
+		err := attempt(t, config)
+		if c.want == "" {
+			testenv.Must(t, err)
+			continue
+		}
+		wantError(t, err, c.want)
+		if !usererr.IsInput(err) {
+			t.Errorf("with %+v, the error does not blame the input", c)
 		}
 	}
 }

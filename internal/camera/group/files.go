@@ -1,24 +1,19 @@
 package group
 
-import (
-	"fmt"
+import "github.com/zerocam/zerocam/internal/usererr"
 
-	"go.uber.org/zap"
-)
-
-// checkFilesInStep warns if the ready group's frames are from files, and may show different instants although
-// their times agree. The caller holds the grouper's lock.
-func (s *Stream) checkFilesInStep() {
-	if !s.byPosition || s.warnedOfFiles {
-		return
+// checkFilesInStep returns an error if the ready group's frames are from files, and may show different instants
+// although their times agree. The caller holds the grouper's lock.
+func (s *Stream) checkFilesInStep() error {
+	if !s.byPosition {
+		return nil
 	}
 	for other := 1; other < len(s.Sources); other++ {
 		if err := s.compareFiles(0, other); err != nil {
-			s.warnedOfFiles = true
-			s.log.Warn("the rig's groups may mix instants", zap.Error(err))
-			return
+			return err
 		}
 	}
+	return nil
 }
 
 // compareFiles takes the indexes of two cameras.
@@ -31,8 +26,9 @@ func (s *Stream) compareFiles(a, b int) error {
 		return nil
 	}
 	if playbackA.Segment != playbackB.Segment {
-		const format = "the files of its cameras %s and %s do not start again together; give files that loop one length"
-		return fmt.Errorf(format, nameA, nameB)
+		const format = "the files of its cameras %s and %s do not start again together, so their frames would be out of step; " +
+			"loop only files of the same length"
+		return usererr.Inputf(format, nameA, nameB)
 	}
 
 	// Pictures have no timestamps, so one that is missing shifts all the later ones.
@@ -43,7 +39,7 @@ func (s *Stream) compareFiles(a, b int) error {
 	if arePictures && countsAreKnown && infoA.FPS == infoB.FPS && infoA.Frames != infoB.Frames {
 		const format = "its camera %s has %d pictures and %s has %d; " +
 			"they are paired in order, so remove those without a partner"
-		return fmt.Errorf(format, nameA, infoA.Frames, nameB, infoB.Frames)
+		return usererr.Inputf(format, nameA, infoA.Frames, nameB, infoB.Frames)
 	}
 	return nil
 }

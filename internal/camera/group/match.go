@@ -123,7 +123,6 @@ func (s *Stream) makeReady(skew time.Duration) {
 	}
 	s.ready.Skew = skew
 	s.closestMiss = 0
-	s.checkFilesInStep()
 }
 
 // makeRoom drops a camera's oldest frames if the driver would otherwise run out of buffers.

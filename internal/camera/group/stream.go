@@ -79,10 +79,8 @@ type Stream struct {
 	// times is where the rule's input is put together.
 	times []time.Duration
 	// closestMiss is the least skew that the rule has refused since the last group, or 0.
-	closestMiss time.Duration
-	// Each of the two warnings is given once.
+	closestMiss      time.Duration
 	warnedOfNoGroups bool
-	warnedOfFiles    bool
 	// isWaiting is set while Next waits. It spins if spinsUntil is set, and sleeps otherwise.
 	isWaiting  bool
 	spinsUntil int64
@@ -215,6 +213,9 @@ func (s *Stream) tryNext(ctx context.Context) (*Group, error) {
 		return nil, err
 	}
 	if len(s.ready.Frames) > 0 {
+		if err := s.checkFilesInStep(); err != nil {
+			return nil, err
+		}
 		return s.take(), nil
 	}
 	if err := s.checkCameras(); err != nil {
