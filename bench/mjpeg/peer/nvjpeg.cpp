@@ -61,7 +61,7 @@ nvjpegJpegState_t create_state(Job &job, Cleanup &cleanup) {
   return state;
 }
 
-// prepare_simple is how zerocam's route nvjpeg decodes.
+// prepare_simple decodes with a single call, and leaves the choice of back end to nvJPEG.
 Decode prepare_simple(Job &job, Cleanup &cleanup) {
   nvjpegJpegState_t state = create_state(job, cleanup);
   return [&job, state] {
