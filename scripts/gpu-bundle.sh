@@ -12,6 +12,8 @@
 set -eu
 cd "$(dirname "$0")/.."
 export CGO_ENABLED=0
+# shellcheck source=scripts/test-names.sh
+. scripts/test-names.sh
 
 packages_with_gpu_tests() {
 	git grep --untracked -lE 'gpu\.(Real|Both\w*|Each)\(' -- '*_test.go' | xargs dirname | sort -u
@@ -59,7 +61,8 @@ add_clips() {
 	command -v ffmpeg >/dev/null || return 0
 	bench/network/clip.sh "$bundle/data/vtest.avi" >"$bundle/data/street.h264"
 	mkdir "$bundle/clips"
-	ZEROCAM_CLIPS=$bundle/clips GOARCH=$(go env GOHOSTARCH) go test -count 1 -run '^TestNVDEC$' ./internal/camera/network
+	ZEROCAM_CLIPS=$bundle/clips GOARCH=$(go env GOHOSTARCH) \
+		go test -count 1 -run "^($nvdec_tests)\$" ./internal/camera/network ./internal/camera/nvdec
 }
 
 # add_libapriltag adds this machine's libapriltag, if it has one that suits the bundle's architecture.

@@ -19,7 +19,7 @@
 #   stitch                PyTorch and OpenCV
 #   mjpeg                 what mjpeg/compare.py says, and the shared data
 #   network               PyTorch, and the shared data
-#   nvdec                 the tests of internal/camera/network
+#   nvdec                 the tests of internal/camera/network and internal/camera/nvdec
 #   blur                  what blur/latency.py says, and the shared data
 #   clips                 ffmpeg with libx264
 #   python                PyTorch, CuPy and JAX
@@ -146,7 +146,9 @@ step_mjpeg() {
 }
 
 step_nvdec() {
-	ZEROCAM_CLIPS=$PWD/clips ZEROCAM_REQUIRE=gpu,nvdec internal/camera/network/test -test.v -test.run '^TestNVDEC$/gpu'
+	for package in internal/camera/network internal/camera/nvdec; do
+		ZEROCAM_CLIPS=$PWD/clips ZEROCAM_REQUIRE=gpu,nvdec $package/test -test.v -test.run "^($nvdec_tests)\$/gpu" || return
+	done
 }
 
 step_network() {

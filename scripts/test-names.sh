@@ -14,6 +14,9 @@ arm64_kernel_tests='AwkwardSizes|InPlace|Primaries'
 # The tests that a GPU machine skips. They do not use the GPU, and are slow or need the source tree.
 gpu_skipped_tests='Walkers|GoldenRoutes'
 
+# The tests of NVDEC whose clips are packed, for a GPU machine that has no ffmpeg.
+nvdec_tests='TestNVDEC|TestRandomDamageDoesNotOutlastItsSeries'
+
 # The tests that compute-sanitizer skips, because they cause CUDA errors on purpose or use EGL.
 sanitizer_skipped_tests='Fault|Refused|EGL'
 
