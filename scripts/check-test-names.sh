@@ -22,6 +22,7 @@ check() {
 check "$race_command_tests" cmd/zerocam
 check "$race_kernel_tests" kernels
 check "$arm64_kernel_tests" kernels
+check "$nvdec_tests" internal/camera
 check "$gpu_skipped_tests" .
 check "$sanitizer_skipped_tests" .
 check "$racecheck_skipped_tests" .

@@ -62,7 +62,7 @@ add_clips() {
 	bench/network/clip.sh "$bundle/data/vtest.avi" >"$bundle/data/street.h264"
 	mkdir "$bundle/clips"
 	ZEROCAM_CLIPS=$bundle/clips GOARCH=$(go env GOHOSTARCH) \
-		go test -count 1 -run "^($nvdec_tests)\$" ./internal/camera/network ./internal/camera/nvdec
+		go test -count 1 -run "^Test($nvdec_tests)\$" ./internal/camera/network ./internal/camera/nvdec
 }
 
 # add_libapriltag adds this machine's libapriltag, if it has one that suits the bundle's architecture.

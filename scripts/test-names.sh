@@ -15,7 +15,7 @@ arm64_kernel_tests='AwkwardSizes|InPlace|Primaries'
 gpu_skipped_tests='Walkers|GoldenRoutes'
 
 # The tests of NVDEC whose clips are packed, for a GPU machine that has no ffmpeg.
-nvdec_tests='TestNVDEC|TestRandomDamageDoesNotOutlastItsSeries'
+nvdec_tests='NVDEC|RandomDamageDoesNotOutlastItsSeries'
 
 # The tests that compute-sanitizer skips, because they cause CUDA errors on purpose or use EGL.
 sanitizer_skipped_tests='Fault|Refused|EGL'
