@@ -147,7 +147,8 @@ step_mjpeg() {
 
 step_nvdec() {
 	for package in internal/camera/network internal/camera/nvdec; do
-		ZEROCAM_CLIPS=$PWD/clips ZEROCAM_REQUIRE=gpu,nvdec $package/test -test.v -test.run "^Test($nvdec_tests)\$/gpu" || return
+		ZEROCAM_CLIPS=$PWD/clips ZEROCAM_REQUIRE=gpu,nvdec "$package/test" \
+			-test.v -test.run "^Test($nvdec_tests)\$/gpu" || return
 	done
 }
 
