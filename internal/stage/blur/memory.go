@@ -69,24 +69,8 @@ type forecast struct {
 	expected box
 	// nearestSquare is the squared distance of the nearest sighting that may show the thing.
 	nearestSquare float64
-	// isCovered is set if the sighting that continues the thing also replaces it.
+	// isCovered is set if a thing that has just been seen hides all that this one would.
 	isCovered bool
-}
-
-// isReplacedBy reports whether a thing that has just been seen hides all that this one would.
-func (f *forecast) isReplacedBy(seen *thing) bool {
-	// A weak thing is held only briefly, so it cannot stand in for one that was reported.
-	isAsSure := seen.wasReported || !f.thing.wasReported
-	return isAsSure && seen.box.widened(coverTolerance).contains(f.expected)
-}
-
-func (f *forecast) isReplacedByAny(seen []thing) bool {
-	for i := range seen {
-		if f.isReplacedBy(&seen[i]) {
-			return true
-		}
-	}
-	return false
 }
 
 // update takes the sightings of one run of the detector, the best first. It reports whether there was room
@@ -96,12 +80,15 @@ func (m *memory) update(sightings []sighting, now float64) bool {
 	m.makeForecasts()
 	hadRoom := len(sightings) <= MaxBoxes || sightings[MaxBoxes].strength == faint
 	seen := m.appendSeen(m.spare[:0], sightings[:min(len(sightings), MaxBoxes)])
+	for i := range seen {
+		m.markCovered(&seen[i])
+	}
 
 	next := seen
 	for i := range m.forecasts {
 		f := &m.forecasts[i]
 		f.thing.misses++
-		if !f.isCovered && m.isHeld(f.thing) && !f.isReplacedByAny(seen) {
+		if !f.isCovered && m.isHeld(f.thing) {
 			next = append(next, *f.thing)
 		}
 	}
@@ -137,14 +124,34 @@ func (m *memory) appendSeen(things []thing, sightings []sighting) []thing {
 	for i, s := range sightings {
 		f := m.nearest[i]
 		if f != nil && s.box.squaredDistance(f.expected) <= f.nearestSquare {
-			moved := f.thing.movedTo(s, m.now)
-			f.isCovered = f.isReplacedBy(&moved)
-			things = append(things, moved)
+			things = append(things, f.thing.movedTo(s, m.now))
 		} else if s.strength != faint {
 			things = append(things, newThing(s, m.now))
 		}
 	}
 	return things
+}
+
+// markCovered marks the old things that a thing which has just been seen replaces.
+func (m *memory) markCovered(seen *thing) {
+	cover := seen.box.widened(coverTolerance)
+	near := m.forecastsNear(cover.centre[0], cover.size[0]/2)
+	for i := range near {
+		f := &near[i]
+		// A weak thing is held only briefly, so it cannot stand in for one that was reported.
+		isAsSure := seen.wasReported || !f.thing.wasReported
+		if isAsSure && cover.contains(f.expected) {
+			f.isCovered = true
+		}
+	}
+}
+
+// forecastsNear returns the forecasts whose centres are at most so far to the left or right of x.
+func (m *memory) forecastsNear(x, distance float64) []forecast {
+	all := m.forecasts
+	first := sort.Search(len(all), func(i int) bool { return all[i].expected.centre[0] >= x-distance })
+	end := sort.Search(len(all), func(i int) bool { return all[i].expected.centre[0] > x+distance })
+	return all[first:end]
 }
 
 // nearestForecast returns that of the thing which a sighting most likely shows, or nil.
@@ -155,13 +162,11 @@ func (m *memory) nearestForecast(s sighting) *forecast {
 		reach = maxFaintStep * side
 	}
 
-	x := s.box.centre[0]
-	first := sort.Search(len(m.forecasts), func(i int) bool { return m.forecasts[i].expected.centre[0] >= x-reach })
-
 	var best *forecast
 	bestSquare := reach * reach
-	for i := first; i < len(m.forecasts) && m.forecasts[i].expected.centre[0] <= x+reach; i++ {
-		f := &m.forecasts[i]
+	near := m.forecastsNear(s.box.centre[0], reach)
+	for i := range near {
+		f := &near[i]
 		square := s.box.squaredDistance(f.expected)
 		if square >= bestSquare {
 			continue
