@@ -26,8 +26,8 @@ func (s *Stream) compareFiles(a, b int) error {
 		return nil
 	}
 	if playbackA.Segment != playbackB.Segment {
-		const format = "the files of its cameras %s and %s do not start again together, so their frames would be out of step; " +
-			"loop only files of the same length"
+		const format = "the files of its cameras %s and %s do not start again together, " +
+			"so their frames would be out of step; loop only files of the same length"
 		return usererr.Inputf(format, nameA, nameB)
 	}
 
