@@ -2,12 +2,9 @@ package config
 
 import (
 	"github.com/zerocam/zerocam/internal/config/schema"
-	"github.com/zerocam/zerocam/internal/format/textfile"
 	"github.com/zerocam/zerocam/internal/sink/web"
 	"github.com/zerocam/zerocam/pipeline"
 )
-
-const maxTokenFileSize = 1 << 10
 
 // httpSettings configures the web server. It implements [sinkSettings], as the server is a sink.
 type httpSettings struct {
@@ -85,15 +82,9 @@ func (s *httpSettings) readToken(c *checker, at schema.Path) string {
 	if path == "" {
 		return ""
 	}
-	text, err := textfile.Read(path, maxTokenFileSize)
+	token, err := web.ReadToken(path)
 	if err != nil {
 		c.Addf(tokenAt, "%v", err)
-		return ""
-	}
-	token, err := web.ParseToken(string(text))
-	if err != nil {
-		c.Addf(tokenAt, "%s: %v", path, err)
-		return ""
 	}
 	return token
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/zerocam/zerocam/capture"
 	"github.com/zerocam/zerocam/internal/cli/calibrate"
 	"github.com/zerocam/zerocam/internal/config/secret"
-	"github.com/zerocam/zerocam/internal/format/textfile"
 	"github.com/zerocam/zerocam/internal/geometry/board"
 	"github.com/zerocam/zerocam/internal/geometry/lens/optics"
 	"github.com/zerocam/zerocam/internal/sink/web"
@@ -161,10 +160,7 @@ func (f *calibrateFlags) options(log *zap.Logger) (options calibrate.Options, er
 }
 
 func (f *calibrateFlags) page(log *zap.Logger) (page web.Options, err error) {
-	const (
-		maxViewers       = 8
-		maxTokenFileSize = 1 << 10
-	)
+	const maxViewers = 8
 	page = web.Options{MaxViewers: maxViewers, Log: log}
 	page.Address, err = web.ParseAddress(f.listen)
 	if err != nil {
@@ -177,13 +173,6 @@ func (f *calibrateFlags) page(log *zap.Logger) (page web.Options, err error) {
 		return page, nil
 	}
 
-	text, err := textfile.Read(f.tokenFile, maxTokenFileSize)
-	if err != nil {
-		return page, err
-	}
-	page.Token, err = web.ParseToken(string(text))
-	if err != nil {
-		return page, fmt.Errorf("%s: %w", f.tokenFile, err)
-	}
-	return page, nil
+	page.Token, err = web.ReadToken(f.tokenFile)
+	return page, err
 }

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"crypto/subtle"
 	"crypto/tls"
-	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -12,23 +11,33 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/zerocam/zerocam/internal/format/textfile"
 )
 
-// minTokenLength is long enough that a random token cannot be guessed.
-const minTokenLength = 16
+const (
+	// minTokenLength is long enough that a random token cannot be guessed.
+	minTokenLength   = 16
+	maxTokenFileSize = 1 << 10
+)
 
-// ParseToken returns the token in the text of a token file. Its errors never quote the token.
-func ParseToken(text string) (string, error) {
+// ReadToken returns the token in a token file. Its errors name the file, and never quote the token.
+func ReadToken(path string) (string, error) {
 	const remedy = "make one with: openssl rand -hex 16"
 
-	token := strings.TrimSpace(text)
+	text, err := textfile.Read(path, maxTokenFileSize)
+	if err != nil {
+		return "", err
+	}
+
+	token := strings.TrimSpace(string(text))
 	for _, c := range token {
 		if c <= ' ' || c > '~' {
-			return "", errors.New("a token is one word of ASCII characters; " + remedy)
+			return "", fmt.Errorf("%s: a token is one word of ASCII characters; %s", path, remedy)
 		}
 	}
 	if len(token) < minTokenLength {
-		return "", fmt.Errorf("a token has at least %d characters; %s", minTokenLength, remedy)
+		return "", fmt.Errorf("%s: a token has at least %d characters; %s", path, minTokenLength, remedy)
 	}
 	return token, nil
 }
