@@ -145,6 +145,11 @@ func (config Config) Traits() Traits {
 	return kindOf(config).traits
 }
 
+// IsLive reports whether the frames will come at their own pace. It does not open the source.
+func (config Config) IsLive() bool {
+	return config.Realtime || config.Traits().Live
+}
+
 // PublicName returns the config's source as messages may show it. Of a URL, that is the scheme, the host and
 // the port.
 func (config Config) PublicName() string {

@@ -136,9 +136,8 @@ func (rig rigSettings) checkCameras(c *checker, at schema.Path, earlier []pipeli
 
 // checkCamerasAgree reports a camera that cannot be in one rig with the first.
 func (c *checker) checkCamerasAgree(at schema.Path, first, other *pipeline.Camera) {
-	isLive := func(cam *pipeline.Camera) bool {
-		return cam.Capture.Realtime || camera.Config(cam.Capture).Traits().Live
-	}
+	firstIsLive := camera.Config(first.Capture).IsLive()
+	otherIsLive := camera.Config(other.Capture).IsLive()
 	sourcesAreKnown := first.Capture.Source != "" && other.Capture.Source != ""
 
 	switch {
@@ -146,9 +145,9 @@ func (c *checker) checkCamerasAgree(at schema.Path, first, other *pipeline.Camer
 		c.Addf(at, "camera %.60q is on GPU %d, and camera %.60q on GPU %d; give both the same gpu",
 			other.Name, other.Capture.GPU, first.Name, first.Capture.GPU)
 	case !sourcesAreKnown:
-	case isLive(first) && !isLive(other):
+	case firstIsLive && !otherIsLive:
 		c.addError(at, group.MixedPaceError(first.Name, other.Name))
-	case !isLive(first) && isLive(other):
+	case !firstIsLive && otherIsLive:
 		c.addError(at, group.MixedPaceError(other.Name, first.Name))
 	}
 }

@@ -95,19 +95,16 @@ func (f feeds) next(ctx context.Context) ([]timedFrame, bool) {
 	return frames, true
 }
 
-func isLive(source capture.Config) bool {
-	return camera.Config(source).Traits().Live || source.Realtime
-}
-
 // isEndless reports whether the sources may go on until the user ends them.
 func (s *session) isEndless() bool {
-	return isLive(s.Sources[0]) || camera.Config(s.Sources[0]).Traits().IsPipe()
+	first := camera.Config(s.Sources[0])
+	return first.IsLive() || first.Traits().IsPipe()
 }
 
 // collectFrames reads the sources as "zerocam run" does, so that it takes every source and pixel format.
 func (s *session) collectFrames(ctx context.Context) error {
-	live := isLive(s.Sources[0])
-	if isLive(s.Sources[len(s.Sources)-1]) != live {
+	live := camera.Config(s.Sources[0]).IsLive()
+	if camera.Config(s.Sources[len(s.Sources)-1]).IsLive() != live {
 		return usererr.Inputf("a stereo pair must be two live cameras or two files, not one of each")
 	}
 
