@@ -82,7 +82,7 @@ func guessPose(b *board.Board, corners []board.Corner, camera Camera) rigid.Moti
 	yAxis = r3.Scale(factor, yAxis)
 
 	centred := rigid.Motion{
-		Rotation: nearestRotation(rigid.FromRows(xAxis, yAxis, r3.Cross(xAxis, yAxis)).Transposed()),
+		Rotation: nearestRotation(rigid.FromColumns(xAxis, yAxis, r3.Cross(xAxis, yAxis))),
 		Shift:    r3.Scale(factor*b.Square, origin),
 	}
 	return centred.After(rigid.Motion{Rotation: optics.Identity, Shift: r3.Vec{X: -centre.X, Y: -centre.Y}})

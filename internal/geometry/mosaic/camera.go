@@ -8,6 +8,7 @@ import (
 	"github.com/zerocam/zerocam/internal/geometry/lens"
 	"github.com/zerocam/zerocam/internal/geometry/lens/calib"
 	"github.com/zerocam/zerocam/internal/geometry/lens/optics"
+	"github.com/zerocam/zerocam/internal/geometry/rigid"
 )
 
 // edgeInset is how far within the centres of a frame's outermost pixels its view ends. So even a rounded
@@ -69,7 +70,7 @@ func aimAtSphere(cameras []*camera, distance float64) {
 	for _, c := range cameras {
 		c.toRay = c.rigToCamera
 		if distance > 0 {
-			c.offset = r3.Scale(1/distance, apply(&c.rigToCamera, r3.Sub(centre, c.position)))
+			c.offset = r3.Scale(1/distance, rigid.Rotate(c.rigToCamera, r3.Sub(centre, c.position)))
 		}
 	}
 }
@@ -81,7 +82,7 @@ func (c *camera) pixel(target r3.Vec) (u, v float64) {
 }
 
 func (c *camera) ray(target r3.Vec) r3.Vec {
-	return r3.Add(apply(&c.toRay, target), c.offset)
+	return r3.Add(rigid.Rotate(c.toRay, target), c.offset)
 }
 
 // margin returns how far a target is from the edge of the camera's view, in radians. It is 0 if the camera
@@ -99,9 +100,4 @@ func (c *camera) margin(target r3.Vec) float64 {
 		return min(pixelsToEdge/c.focalLength, c.maxAngle-math.Acos(min(cosAngle, 1)))
 	}
 	return 0
-}
-
-func apply(m *optics.Mat3, v r3.Vec) r3.Vec {
-	x, y, z := m.Apply(v.X, v.Y, v.Z)
-	return r3.Vec{X: x, Y: y, Z: z}
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/zerocam/zerocam/internal/geometry/layout"
 	"github.com/zerocam/zerocam/internal/geometry/lens/optics"
+	"github.com/zerocam/zerocam/internal/geometry/rigid"
 )
 
 // Place says where a camera is on its rig. It is a [Mount], [Points] or a [SurroundView].
@@ -42,8 +43,8 @@ func (m Mount) locate(*camera) (pose, error) {
 	yAxis := inCamera(r3.Vec{Y: 1})
 	return pose{
 		position:    position,
-		rigToCamera: fromColumns(xAxis, yAxis, r3.Cross(xAxis, yAxis)),
-		groundToRay: fromColumns(xAxis, yAxis, inCamera(r3.Scale(-1, position))),
+		rigToCamera: rigid.FromColumns(xAxis, yAxis, r3.Cross(xAxis, yAxis)),
+		groundToRay: rigid.FromColumns(xAxis, yAxis, inCamera(r3.Scale(-1, position))),
 	}, nil
 }
 
@@ -61,25 +62,17 @@ func poseFromGround(groundToRay optics.Mat3) pose {
 
 	// The position is the vector from the origin to the camera, in terms of x, y and the vertical. This is
 	// Cramer's rule.
-	toCamera := apply(&groundToRay, r3.Vec{Z: -1})
+	toCamera := rigid.Rotate(groundToRay, r3.Vec{Z: -1})
 	area := r3.Norm(r3.Cross(x, y))
 	position := r3.Vec{
 		X: r3.Dot(r3.Cross(toCamera, y), zAxis) / area,
 		Y: r3.Dot(r3.Cross(x, toCamera), zAxis) / area,
 		Z: r3.Dot(toCamera, zAxis) / scale,
 	}
-	return pose{position: position, rigToCamera: fromColumns(xAxis, yAxis, zAxis), groundToRay: groundToRay}
+	return pose{position: position, rigToCamera: rigid.FromColumns(xAxis, yAxis, zAxis), groundToRay: groundToRay}
 }
 
 // groundAxes returns the ground's x and y axes in the camera's axes, at the matrix's scale.
 func groundAxes(groundToRay optics.Mat3) (xAxis, yAxis r3.Vec) {
-	return apply(&groundToRay, r3.Vec{X: 1}), apply(&groundToRay, r3.Vec{Y: 1})
-}
-
-func fromColumns(a, b, c r3.Vec) optics.Mat3 {
-	return optics.Mat3{
-		a.X, b.X, c.X,
-		a.Y, b.Y, c.Y,
-		a.Z, b.Z, c.Z,
-	}
+	return rigid.Rotate(groundToRay, r3.Vec{X: 1}), rigid.Rotate(groundToRay, r3.Vec{Y: 1})
 }

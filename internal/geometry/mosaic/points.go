@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/spatial/r3"
 
 	"github.com/zerocam/zerocam/internal/geometry/lens/optics"
+	"github.com/zerocam/zerocam/internal/geometry/rigid"
 )
 
 // These limit the number of points that place a camera.
@@ -96,7 +97,7 @@ func (points Points) fit(rays []r3.Vec) (optics.Mat3, error) {
 	}
 	targets := make([]r3.Vec, len(points))
 	for i, point := range points {
-		targets[i] = apply(&normalize, point.target())
+		targets[i] = rigid.Rotate(normalize, point.target())
 	}
 
 	// The transform weighs a point by its distance. Dividing each target by the distance that the last round
@@ -109,13 +110,13 @@ func (points Points) fit(rays []r3.Vec) (optics.Mat3, error) {
 			return optics.Mat3{}, errOnOneLine
 		}
 		for i, target := range targets {
-			targets[i] = r3.Scale(1/r3.Norm(apply(&homography, target)), target)
+			targets[i] = r3.Scale(1/r3.Norm(rigid.Rotate(homography, target)), target)
 		}
 	}
 
 	agreement := 0.0
 	for i, target := range targets {
-		agreement += r3.Dot(apply(&homography, target), rays[i])
+		agreement += r3.Dot(rigid.Rotate(homography, target), rays[i])
 	}
 	return homography.Times(normalize).Scaled(math.Copysign(1, agreement)), nil
 }
@@ -150,7 +151,7 @@ func solveHomography(targets, rays []r3.Vec) (optics.Mat3, bool) {
 		for unknown := range unknowns {
 			var entry optics.Mat3
 			entry[unknown] = 1
-			product := r3.Cross(rays[i], apply(&entry, target))
+			product := r3.Cross(rays[i], rigid.Rotate(entry, target))
 			equations.Set(3*i, unknown, product.X)
 			equations.Set(3*i+1, unknown, product.Y)
 			equations.Set(3*i+2, unknown, product.Z)
@@ -172,7 +173,7 @@ func (points Points) checkMisses(c *camera, groundToRay optics.Mat3, rays []r3.V
 	var worst Point
 	worstMiss := 0.0
 	for i, point := range points {
-		cosine := r3.Cos(apply(&groundToRay, point.target()), rays[i])
+		cosine := r3.Cos(rigid.Rotate(groundToRay, point.target()), rays[i])
 		if cosine < 0 {
 			return errOutOfOrder
 		}

@@ -59,3 +59,8 @@ func FromRows(x, y, z r3.Vec) optics.Mat3 {
 		z.X, z.Y, z.Z,
 	}
 }
+
+// FromColumns returns the matrix that has three columns.
+func FromColumns(x, y, z r3.Vec) optics.Mat3 {
+	return FromRows(x, y, z).Transposed()
+}
