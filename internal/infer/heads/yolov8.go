@@ -17,9 +17,6 @@ var yolov8 = Layout{
 	match:   matchYOLOv8,
 }
 
-// yolov8FirstClass is the column of the first class's score, after the box's four numbers.
-const yolov8FirstClass = 4
-
 func matchYOLOv8(m *Model) *Head {
 	boxes, ok := m.onlyMatrix()
 	if !ok || !boxes.batched {
@@ -28,7 +25,7 @@ func matchYOLOv8(m *Model) *Head {
 	if boxesAreColumns(m, boxes) {
 		boxes = boxes.transpose()
 	}
-	classes, ok := m.classCount(boxes.columns, yolov8FirstClass)
+	classes, ok := m.classCount(boxes.columns, boxColumns)
 	if !ok {
 		return nil
 	}
@@ -41,7 +38,7 @@ func matchYOLOv8(m *Model) *Head {
 		Levels: []Level{{
 			Box:        boxes.columnsFrom(0),
 			Objectness: Columns{Output: boxes.output}, // ScoreClass does not read it.
-			Classes:    boxes.columnsFrom(yolov8FirstClass),
+			Classes:    boxes.columnsFrom(boxColumns),
 			Rows:       boxes.rows,
 		}},
 		confident: looksLikeYOLOv8(m, boxes, classes),
@@ -60,7 +57,7 @@ func boxesAreColumns(m *Model, x matrix) bool {
 	}
 
 	classes := cmp.Or(m.MetadataClasses, m.UserClasses)
-	boxLength := yolov8FirstClass + classes
+	boxLength := boxColumns + classes
 	if classes > 0 && (x.rows == boxLength || x.columns == boxLength) {
 		return x.rows == boxLength
 	}
