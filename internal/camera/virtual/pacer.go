@@ -32,8 +32,7 @@ type pacer struct {
 	origin  source.Origin
 
 	frames uint64        // how many frames have been waited for
-	first  time.Duration // the first frame's time on the source's clock
-	due    time.Duration // the latest frame's time after that
+	due    time.Duration // the latest frame's time on the source's clock
 }
 
 // newPacer returns a pacer that keeps to a shared schedule, or to its own if start is nil.
@@ -52,7 +51,7 @@ func newPacer(start *SharedStart, origin source.Origin) (*pacer, error) {
 func (p *pacer) waitForFrame(ctx context.Context, elapsed time.Duration) error {
 	p.frames++
 	if p.frames == 1 {
-		p.first = elapsed
+		p.due = elapsed
 		return ctx.Err()
 	}
 
@@ -60,17 +59,17 @@ func (p *pacer) waitForFrame(ctx context.Context, elapsed time.Duration) error {
 	// followed by a burst of frames.
 	if p.frames == 2 {
 		p.start.once.Do(func() {
-			p.start.zero = clock.Now() - int64(p.first)
+			p.start.zero = clock.Now() - int64(p.due)
 			p.start.origin = p.origin
 		})
 	}
 
-	p.due = elapsed - p.first
+	p.due = elapsed
 	return p.sleepUntilDue(ctx)
 }
 
 func (p *pacer) sleepUntilDue(ctx context.Context) error {
-	afterZero := p.origin.Since(p.start.origin) + p.first + p.due
+	afterZero := p.origin.Since(p.start.origin) + p.due
 	for ctx.Err() == nil {
 		remaining := afterZero - time.Duration(clock.Now()-p.start.zero)
 		if remaining <= 0 {
