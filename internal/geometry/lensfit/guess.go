@@ -4,7 +4,6 @@ import (
 	"image"
 	"math"
 
-	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/spatial/r2"
 	"gonum.org/v1/gonum/spatial/r3"
 
@@ -54,8 +53,7 @@ func (p *problem) guessPosesAgain() {
 	}
 }
 
-// guessPose returns the board's pose from the homography between the board and the corners' rays. Rays,
-// unlike points of an undistorted picture, also exist at 90 degrees from the axis and beyond.
+// guessPose returns the board's pose from the homography between the board and the corners' rays.
 func guessPose(b *board.Board, corners []board.Corner, camera Camera) rigid.Motion {
 	var centre r2.Vec
 	var meanRay r3.Vec
@@ -67,11 +65,13 @@ func guessPose(b *board.Board, corners []board.Corner, camera Camera) rigid.Moti
 	}
 
 	// The points are centred and counted in squares, which keeps the equations well conditioned.
-	points := make([]r2.Vec, len(corners))
+	points := make([]r3.Vec, len(corners))
 	for i, corner := range corners {
-		points[i] = r2.Scale(1/b.Square, r2.Sub(b.Position(corner.ID), centre))
+		point := r2.Scale(1/b.Square, r2.Sub(b.Position(corner.ID), centre))
+		points[i] = r3.Vec{X: point.X, Y: point.Y, Z: 1}
 	}
-	h := homography(points, rays)
+	// If the homography is not unique, the view fits badly and is dropped as an outlier.
+	h, _ := rigid.FitHomography(points, rays)
 
 	// The columns are the board's two axes and its centre, times an unknown factor.
 	xAxis := rigid.Rotate(h, r3.Vec{X: 1})
@@ -86,31 +86,4 @@ func guessPose(b *board.Board, corners []board.Corner, camera Camera) rigid.Moti
 		Shift:    r3.Scale(factor*b.Square, origin),
 	}
 	return centred.After(rigid.Motion{Rotation: optics.Identity, Shift: r3.Vec{X: -centre.X, Y: -centre.Y}})
-}
-
-// homography returns the matrix of norm 1 that takes points as nearly as possible onto their unit rays.
-func homography(points []r2.Vec, rays []r3.Vec) optics.Mat3 {
-	const entries = len(optics.Mat3{})
-
-	// The squared distance of a mapped point from its ray is a quadratic form in the matrix's entries.
-	form := make([]float64, entries*entries)
-	for n := range points {
-		point := [3]float64{points[n].X, points[n].Y, 1}
-		ray := [3]float64{rays[n].X, rays[n].Y, rays[n].Z}
-		for i := range entries {
-			for j := i; j < entries; j++ {
-				offRay := optics.Identity[i/3*3+j/3] - ray[i/3]*ray[j/3]
-				form[i*entries+j] += offRay * point[i%3] * point[j%3]
-			}
-		}
-	}
-
-	var eigen mat.EigenSym
-	if !eigen.Factorize(mat.NewSymDense(entries, form), true) {
-		// The view then fits badly, and is dropped as an outlier.
-		return optics.Identity
-	}
-	var vectors mat.Dense
-	eigen.VectorsTo(&vectors)
-	return optics.Mat3(mat.Col(nil, 0, &vectors))
 }

@@ -25,6 +25,8 @@ const (
 	// A fit that stretches the ground by more than this in one direction gives a warning or an error.
 	warnedStretch  = 1.15
 	refusedStretch = 2
+	// A homography of norm 1 with a smaller determinant than this flattens the ground to a line.
+	minDeterminant = 1e-12
 )
 
 var (
@@ -88,8 +90,7 @@ func (p Point) target() r3.Vec {
 	return r3.Vec{X: p.Ground[0], Y: p.Ground[1], Z: 1}
 }
 
-// fit returns the homography that takes the points to their rays. It is the direct linear transform, on rays
-// and not on pixels, so that it also takes points beside or behind a fisheye lens.
+// fit returns the homography that takes the points to their rays.
 func (points Points) fit(rays []r3.Vec) (optics.Mat3, error) {
 	normalize, ok := points.normalization()
 	if !ok {
@@ -100,13 +101,15 @@ func (points Points) fit(rays []r3.Vec) (optics.Mat3, error) {
 		targets[i] = rigid.Rotate(normalize, point.target())
 	}
 
-	// The transform weighs a point by its distance. Dividing each target by the distance that the last round
+	// The fit weighs a point by its distance. Dividing each target by the distance that the last round
 	// found makes it minimize the angles instead.
 	const rounds = 3
 	var homography optics.Mat3
 	for range rounds {
-		homography, ok = solveHomography(targets, rays)
-		if !ok {
+		var isUnique bool
+		homography, isUnique = rigid.FitHomography(targets, rays)
+		keepsArea := math.Abs(homography.Determinant()) > minDeterminant
+		if !isUnique || !keepsArea {
 			return optics.Mat3{}, errOnOneLine
 		}
 		for i, target := range targets {
@@ -137,35 +140,6 @@ func (points Points) normalization() (optics.Mat3, bool) {
 		0, 1 / spread, -mean.Y / spread,
 		0, 0, 1,
 	}, spread > 0
-}
-
-// solveHomography returns the matrix that makes each target most nearly parallel to its ray. It reports false
-// if several matrices do so equally well, or if the best one flattens the ground.
-func solveHomography(targets, rays []r3.Vec) (optics.Mat3, bool) {
-	const unknowns = len(optics.Mat3{})
-	const minSingularValue = 1e-6
-
-	// Each point gives the three equations of ray × (homography · target) = 0.
-	equations := mat.NewDense(3*len(rays), unknowns, nil)
-	for i, target := range targets {
-		for unknown := range unknowns {
-			var entry optics.Mat3
-			entry[unknown] = 1
-			product := r3.Cross(rays[i], rigid.Rotate(entry, target))
-			equations.Set(3*i, unknown, product.X)
-			equations.Set(3*i+1, unknown, product.Y)
-			equations.Set(3*i+2, unknown, product.Z)
-		}
-	}
-
-	var svd mat.SVD
-	if !svd.Factorize(equations, mat.SVDThinV) || svd.Rank(minSingularValue) < unknowns-1 {
-		return optics.Mat3{}, false
-	}
-	var vectors mat.Dense
-	svd.VTo(&vectors)
-	homography := optics.Mat3(mat.Col(nil, unknowns-1, &vectors))
-	return homography, math.Abs(homography.Determinant()) > minSingularValue*minSingularValue
 }
 
 // checkMisses finds a point that disagrees with the others.
