@@ -188,6 +188,7 @@ func (r *frameRunner) joinRig() {
 		Slots:     r.camera.Slots(),
 		PlaysFile: r.camera.PlaysFile(),
 		Origin:    r.camera.Origin(),
+		Length:    r.camera.Length(),
 	})
 }
 

@@ -8,6 +8,9 @@ import (
 // Origin says when a recording's first frame was captured.
 type Origin = source.Origin
 
+// Length says how long a file is.
+type Length = virtual.Length
+
 // SharedStart is the instant at which several sources that play in real time begin.
 type SharedStart = virtual.SharedStart
 
@@ -17,6 +20,7 @@ type playingDevice interface {
 	Stall() error
 	IsFile() bool
 	Origin() Origin
+	Length() Length
 	ShareStart(*SharedStart)
 }
 
@@ -32,6 +36,14 @@ func (c *Camera) Origin() Origin {
 		return dev.Origin()
 	}
 	return Origin{}
+}
+
+// Length is zero unless the source is a file.
+func (c *Camera) Length() Length {
+	if dev, ok := c.dev.(playingDevice); ok {
+		return dev.Length()
+	}
+	return Length{}
 }
 
 // ShareStart keeps a source that plays in real time in step with the others that are given the same start.

@@ -18,6 +18,7 @@ type Source struct {
 	PlaysFile bool
 	// Origin lines up the recordings of one run, whose cameras have started at different times.
 	Origin camera.Origin
+	Length camera.Length
 }
 
 // Member is one camera's side of a [Grouper].

@@ -99,6 +99,9 @@ func (g *Grouper) Open(log *zap.Logger) (*Stream, error) {
 	if err := g.checkSamePace(); err != nil {
 		return nil, err
 	}
+	if err := g.checkFileLengths(); err != nil {
+		return nil, err
+	}
 	waiter, err := poll.New(-1)
 	if err != nil {
 		return nil, err

@@ -174,6 +174,25 @@ func (d *Device) Origin() source.Origin {
 	return d.clip.Origin
 }
 
+// Length says how long a file is.
+type Length struct {
+	// Frames is the number of frames before the file ends or starts again. It is 0 unless that is known, and
+	// the frames are evenly spaced.
+	Frames int64
+	// IsSequence is set if each frame is a picture in a file of its own.
+	IsSequence bool
+	Loops      bool
+}
+
+// Length returns the length of the source's clip.
+func (d *Device) Length() Length {
+	length := Length{IsSequence: d.clip.IsSequence, Loops: d.options.Loop}
+	if !d.clip.MayHaveGaps {
+		length.Frames = d.clip.Frames
+	}
+	return length
+}
+
 // Stall returns the cause while a file's decoder keeps the camera waiting, and otherwise nil. Any
 // goroutine may call it at any time after Configure.
 func (d *Device) Stall() error {

@@ -82,7 +82,7 @@ func (r *replayReader) open() (Clip, error) {
 	r.compressed = pixfmt.IsCoded(layout.Format)
 
 	// Count assumes that all frames are as long as the first, which compressed frames are not.
-	clip := Clip{Layout: layout, FPS: header.FPS}
+	clip := Clip{Layout: layout, FPS: header.FPS, MayHaveGaps: true}
 	if !r.compressed {
 		clip.Frames = r.recording.Count(first)
 	}

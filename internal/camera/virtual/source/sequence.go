@@ -96,7 +96,8 @@ func (s *sequence) Configure(request device.Request) (Reader, Clip, error) {
 	if err != nil {
 		return nil, Clip{}, usererr.Inputf("%s: %w", s.name, err)
 	}
-	return withConversion(reader, rgb, layout), Clip{Layout: layout, Frames: int64(len(s.paths))}, nil
+	clip := Clip{Layout: layout, Frames: int64(len(s.paths)), IsSequence: true}
+	return withConversion(reader, rgb, layout), clip, nil
 }
 
 // Close does nothing, because a picture's file is open only while it is read.

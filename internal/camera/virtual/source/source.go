@@ -41,6 +41,10 @@ type Clip struct {
 	FPS float64
 	// Frames is 0 if the number of frames is unknown, or there is no end.
 	Frames int64
+	// MayHaveGaps is set if frames can be missing, so that their number does not give the length in time.
+	MayHaveGaps bool
+	// IsSequence is set if each frame is a picture in a file of its own.
+	IsSequence bool
 	// Controls is nil if the source has none. They may be used at the same time as the Reader.
 	Controls device.Controller
 	// Lead is the position of the first frame. It is 0 unless the file's sound begins earlier.
