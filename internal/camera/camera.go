@@ -76,6 +76,8 @@ type Info struct {
 	// those are compressed.
 	NativeLayout pixfmt.Layout
 	Route        dmabuf.Route
+	// Codec names the compression that the source has already decoded, such as "H.264". It is empty if there is none.
+	Codec string
 	// FPS is the nominal frame rate, or 0 if that is unknown.
 	FPS float64
 	// Live is set if frames that are not taken in time are lost.
@@ -177,6 +179,7 @@ func (c *Camera) Info() Info {
 		Layout:       c.mode.Layout,
 		NativeLayout: c.mode.Layout,
 		Route:        c.ring.route,
+		Codec:        c.mode.Codec,
 		FPS:          c.mode.FPS,
 		Live:         c.mode.Live,
 		Frames:       uint64(c.mode.Frames),

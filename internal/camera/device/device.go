@@ -72,6 +72,8 @@ type Mode struct {
 	// Sizes holds the number of bytes in each buffer of a frame. Unless the format is compressed,
 	// they are at least what [pixfmt.BufferSizes] returns.
 	Sizes []int
+	// Codec names the compression that the source has already decoded, such as "H.264". It is empty if there is none.
+	Codec string
 	// FPS is the frame rate, or 0 if it is unknown.
 	FPS float64
 	// Live means that frames come at their own pace, and are lost if they are not taken in time.

@@ -140,6 +140,9 @@ func (c *camera) Configure(request device.Request) (source.Reader, source.Clip, 
 		Monitor: r,
 		OnGPU:   c.gpuDecoder != nil,
 	}
+	if c.session.Codec != coded.MJPEG {
+		clip.Codec = string(c.session.Codec)
+	}
 	return r, clip, nil
 }
 

@@ -132,6 +132,7 @@ func (d *Device) Configure(request device.Request) (device.Mode, error) {
 	mode := device.Mode{
 		Layout: clip.Layout,
 		Sizes:  pixfmt.BufferSizes(clip.Layout),
+		Codec:  clip.Codec,
 		FPS:    cmp.Or(request.FPS, clip.FPS),
 		Live:   clip.Live || d.keepsPace(),
 		Frames: clip.Frames,

@@ -16,7 +16,9 @@ import (
 	"slices"
 
 	"github.com/zerocam/zerocam/capture"
+	"github.com/zerocam/zerocam/dmabuf"
 	"github.com/zerocam/zerocam/internal/camera"
+	"github.com/zerocam/zerocam/internal/camera/nvdec"
 	"github.com/zerocam/zerocam/internal/format/pixfmt"
 	"github.com/zerocam/zerocam/internal/usererr"
 	"github.com/zerocam/zerocam/pipeline"
@@ -36,6 +38,8 @@ type bench struct {
 	// frames holds each frame's buffers in one piece. It is nil if there is a source.
 	frames [][]byte
 	source *capture.Config
+	// codec is empty unless the source decodes a video.
+	codec string
 }
 
 // newBench returns a bench with virtual cameras.
@@ -92,6 +96,7 @@ func (b *bench) measureAll(ctx context.Context, chosen []workload) (Report, erro
 	report := Report{
 		Width:   b.Width,
 		Height:  b.Height,
+		Codec:   b.codec,
 		Format:  b.Format,
 		FPS:     b.FPS,
 		Threads: runtime.GOMAXPROCS(0),
@@ -109,6 +114,10 @@ func (b *bench) measureAll(ctx context.Context, chosen []workload) (Report, erro
 			if b.readsPipe() {
 				report.Width = measured.rawSize.X
 				report.Height = measured.rawSize.Y
+			}
+			// The source's mode was read without the GPU, whose decoder has a format of its own.
+			if measured.Route == dmabuf.NVDEC {
+				report.Format = nvdec.Format.String()
 			}
 			report.Cases = append(report.Cases, measured)
 		}

@@ -16,6 +16,8 @@ type Report struct {
 	Source string `json:"source,omitempty"`
 	Width  int    `json:"width"`
 	Height int    `json:"height"`
+	// Codec is set if the source decodes a video. Format is then that of the decoded frames.
+	Codec string `json:"codec,omitempty"`
 	// Format is empty for a pipe whose format was not named.
 	Format string  `json:"format"`
 	FPS    float64 `json:"fps,omitempty"`

@@ -90,7 +90,7 @@ func (o Options) applyTo(source *capture.Config, isGiven func(flag string) bool)
 	}
 }
 
-// readMode opens the source for a moment, and notes the size, the format and the rate that it grants.
+// readMode opens the source for a moment, and notes its codec, and the size, format and rate that it grants.
 func (b *bench) readMode(ctx context.Context) error {
 	probe := camera.Config(*b.source)
 	probe.Memory = dmabuf.CPU
@@ -104,6 +104,7 @@ func (b *bench) readMode(ctx context.Context) error {
 	b.Width = info.Layout.Width
 	b.Height = info.Layout.Height
 	b.Format = info.NativeLayout.Format.String()
+	b.codec = info.Codec
 	b.FPS = 0
 	if info.Live {
 		b.FPS = info.FPS

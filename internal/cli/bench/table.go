@@ -24,7 +24,11 @@ func (r Report) writeHeading(text *strings.Builder) {
 	if processor == "" {
 		processor = fmt.Sprintf("the CPU (threads: %d)", r.Threads)
 	}
-	frames := strings.TrimSpace(fmt.Sprintf("%dx%d %s", r.Width, r.Height, r.Format))
+	format := r.Format
+	if r.Codec != "" {
+		format = r.Codec + " as " + r.Format
+	}
+	frames := strings.TrimSpace(fmt.Sprintf("%dx%d %s", r.Width, r.Height, format))
 	if r.Source != "" {
 		frames += " from " + r.Source
 	}

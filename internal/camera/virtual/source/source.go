@@ -37,6 +37,8 @@ type Source interface {
 type Clip struct {
 	// Layout has no padding between rows, except for a recording.
 	Layout pixfmt.Layout
+	// Codec names the compression that the source has already decoded, such as "H.264". It is empty if there is none.
+	Codec string
 	// FPS is 0 if the source has no frame rate.
 	FPS float64
 	// Frames is 0 if the number of frames is unknown, or there is no end.

@@ -92,6 +92,7 @@ func configureVideo(f *file, request device.Request) (Reader, Clip, error) {
 	}
 	clip := Clip{
 		Layout: granted,
+		Codec:  probe.codecName(),
 		FPS:    probe.nominalFPS(),
 		Lead:   probe.lead(),
 		Stall:  reader.watchdog.stall,

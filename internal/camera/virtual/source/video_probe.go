@@ -1,6 +1,7 @@
 package source
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os/exec"
@@ -210,6 +211,14 @@ func (p *videoProbe) parseFrameLine(line string) {
 	if match := ptsPattern.FindStringSubmatch(line); match != nil {
 		p.firstFrame = float64(matchedInt(match[1])) * p.timeBase
 	}
+}
+
+// codecName returns the name that messages use for the codec. It is empty for uncompressed frames.
+func (p *videoProbe) codecName() string {
+	if p.codec == "rawvideo" {
+		return ""
+	}
+	return cmp.Or(string(gpuCodecs[p.codec]), p.codec)
 }
 
 // nominalFPS returns 0 for a file that has only timestamps, such as a browser's recording.
