@@ -29,6 +29,9 @@ const (
 	ringSize = 4
 	// warmUpFrames is how many frames of each camera run before the measurement starts.
 	warmUpFrames = 20
+	// pacedWarmUpFrames replaces that for a live camera on a GPU. Package poll needs so many frames to learn
+	// when the next is due, and until then the dry run comes too early to help.
+	pacedWarmUpFrames = 60
 )
 
 // bench holds checked options, and the frames or the source that all cases share. The options' size,

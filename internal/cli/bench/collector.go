@@ -24,7 +24,9 @@ type collector struct {
 
 	// warmUpResults counts each camera's results until all cameras have warmed up.
 	warmUpResults map[string]int
-	coldCameras   int
+	// warmUpLength is how many results each camera needs. The cameras of a case are all alike.
+	warmUpLength int
+	coldCameras  int
 	// warm is closed when the window opens.
 	warm chan struct{}
 
@@ -46,6 +48,7 @@ func newCollector(cameras, windowFrames int, windowTime time.Duration, stop func
 		windowTime:    windowTime,
 		stop:          stop,
 		warmUpResults: map[string]int{},
+		warmUpLength:  warmUpFrames,
 		coldCameras:   cameras,
 		warm:          make(chan struct{}),
 		result:        Case{Cameras: cameras},
@@ -58,7 +61,7 @@ func (c *collector) Write(r *pipeline.Result) error {
 		return nil
 	}
 	if c.coldCameras > 0 {
-		return c.countWarmUp(r.Camera)
+		return c.countWarmUp(r)
 	}
 
 	c.add(r)
@@ -72,9 +75,14 @@ func (c *collector) Close() error {
 	return nil
 }
 
-func (c *collector) countWarmUp(camera string) error {
-	c.warmUpResults[camera]++
-	if c.warmUpResults[camera] == warmUpFrames {
+func (c *collector) countWarmUp(r *pipeline.Result) error {
+	c.warmUpLength = warmUpFrames
+	if r.Live && r.Backend == pipeline.CUDA {
+		c.warmUpLength = pacedWarmUpFrames
+	}
+
+	c.warmUpResults[r.Camera]++
+	if c.warmUpResults[r.Camera] == c.warmUpLength {
 		c.coldCameras--
 	}
 	if c.coldCameras > 0 {
@@ -141,7 +149,7 @@ func (c *collector) closeWindow() error {
 func (c *collector) summary(name string) (Case, error) {
 	if !c.closed {
 		return Case{}, fmt.Errorf("the cameras ended before their time; a case needs %d frames to warm up, "+
-			"and then those that --frames or --seconds asks for", warmUpFrames)
+			"and then those that --frames or --seconds asks for", c.warmUpLength)
 	}
 
 	frames := len(c.processTimes)
