@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/zerocam/zerocam/capture"
 	"github.com/zerocam/zerocam/internal/camera/network/coded"
 	"github.com/zerocam/zerocam/internal/camera/network/rtsptest"
 	"github.com/zerocam/zerocam/internal/testenv"
@@ -37,4 +38,23 @@ func TestTheHeadingNamesTheCodecAndTheDecodedFormat(t *testing.T) {
 	gpu.BothWithNVDEC(t, func(t *testing.T) {
 		wantHeading(t, true, saveH264(t), "160x120 H.264 as NV12 from ")
 	})
+}
+
+func TestANetworkCamerasCodecIsNoted(t *testing.T) {
+	testenv.Program(t, testenv.FFmpeg, "ffmpeg")
+	clip := rtsptest.NewClip(t, rtsptest.Encoding{Codec: coded.H264})
+	server := rtsptest.Start(t, clip, rtsptest.Options{})
+
+	b := &bench{source: &capture.Config{Source: server.URL()}}
+	done := make(chan error, 1)
+	go func() {
+		done <- b.readMode(t.Context())
+	}()
+	server.AwaitPlays(1)
+	server.Send(clip.Frames[0])
+	testenv.Must(t, <-done)
+
+	if b.codec != "H.264" {
+		t.Errorf("the codec is %q", b.codec)
+	}
 }
