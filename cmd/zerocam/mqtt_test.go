@@ -123,3 +123,39 @@ func TestHomeAssistantGetsTheCountsAndThePictureOfAnEvent(t *testing.T) {
 		t.Errorf("a record was sent: %s", record)
 	}
 }
+
+func TestMQTTLeavesOutTheCamerasThatItDoesNotList(t *testing.T) {
+	t.Parallel()
+	broker := mqtttest.Started(t)
+	heard := broker.Subscribe("zerocam/#")
+	const format = `backend: cpu
+host: gate
+cameras:
+  - &door
+    name: door
+    source: demo
+    width: 64
+    realtime: false
+    stages: [motion]
+    zones: [{name: all, polygon: [[0, 0], [64, 0], [64, 36], [0, 36]]}]
+  - {<<: *door, name: yard}
+sinks: [mqtt: {url: "tcp://%s", home_assistant: true, cameras: [door]}]`
+	u := newUnit(t)
+	u.put("c.yaml", fmt.Sprintf(format, broker.Address))
+
+	log, err := exec.CommandContext(t.Context(), "zerocam", "run", "-c", u.path("c.yaml"), "--frames=100").CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v:\n%s", err, log)
+	}
+	testenv.Await(t, "the door's events have arrived", func() bool {
+		return heard.Latest()["zerocam/gate/events/door"] != ""
+	})
+	testenv.Await(t, "the sink is gone", func() bool {
+		return strings.Contains(heard.Latest()["zerocam/gate/status"], "offline")
+	})
+	for topic := range heard.Latest() {
+		if strings.Contains(topic, "yard") {
+			t.Errorf("%s was published", topic)
+		}
+	}
+}

@@ -17,22 +17,23 @@ var longestHostName = strings.Repeat("x", 64)
 
 // mqttSettings implements [sinkSettings].
 type mqttSettings struct {
-	URL             string  `key:"url" required:"" url:""`
-	Topic           string  `key:"topic" default:"zerocam"`
-	QoS             int     `key:"qos" default:"1" min:"0" max:"1"`
-	OnlyDetections  bool    `key:"only_detections" default:"false"`
-	Records         bool    `key:"records" default:"true"`
-	HomeAssistant   bool    `key:"home_assistant" default:"false"`
-	DiscoveryPrefix string  `key:"discovery_prefix" default:"homeassistant"`
-	ClientID        string  `key:"client_id"`
-	Username        string  `key:"username"`
-	PasswordFile    string  `key:"password_file"`
-	CAFile          string  `key:"ca_file"`
-	CertFile        string  `key:"cert_file"`
-	KeyFile         string  `key:"key_file"`
-	BufferRecords   int     `key:"buffer_records" default:"10000" min:"1" max:"10000000"`
-	BufferSize      string  `key:"buffer_size" default:"16MiB"`
-	Timeout         float64 `key:"timeout" default:"10" min:"1" max:"600"`
+	URL             string   `key:"url" required:"" url:""`
+	Topic           string   `key:"topic" default:"zerocam"`
+	Cameras         []string `key:"cameras" max:"256"`
+	QoS             int      `key:"qos" default:"1" min:"0" max:"1"`
+	OnlyDetections  bool     `key:"only_detections" default:"false"`
+	Records         bool     `key:"records" default:"true"`
+	HomeAssistant   bool     `key:"home_assistant" default:"false"`
+	DiscoveryPrefix string   `key:"discovery_prefix" default:"homeassistant"`
+	ClientID        string   `key:"client_id"`
+	Username        string   `key:"username"`
+	PasswordFile    string   `key:"password_file"`
+	CAFile          string   `key:"ca_file"`
+	CertFile        string   `key:"cert_file"`
+	KeyFile         string   `key:"key_file"`
+	BufferRecords   int      `key:"buffer_records" default:"10000" min:"1" max:"10000000"`
+	BufferSize      string   `key:"buffer_size" default:"16MiB"`
+	Timeout         float64  `key:"timeout" default:"10" min:"1" max:"600"`
 }
 
 var _ sinkSettings = (*mqttSettings)(nil)
@@ -40,6 +41,7 @@ var _ sinkSettings = (*mqttSettings)(nil)
 func (s *mqttSettings) plan(c *checker, at schema.Path) PlannedSink {
 	options := mqtt.Options{
 		Topic:          s.topicPrefix(),
+		Cameras:        s.Cameras,
 		QoS:            byte(s.QoS),
 		OnlyDetections: s.OnlyDetections,
 		OnlyEvents:     !s.Records,
@@ -56,6 +58,7 @@ func (s *mqttSettings) plan(c *checker, at schema.Path) PlannedSink {
 
 	c.addError(at.Key("client_id"), mqtt.CheckText(s.ClientID))
 	c.addError(at.Key("username"), mqtt.CheckText(s.Username))
+	c.checkCameraList(at, s.Cameras, "names no camera; add one, or remove the key to publish all")
 	s.checkTopics(c, at)
 	s.checkHomeAssistant(c, at)
 	options.Password = s.readPassword(c, at)

@@ -4,8 +4,9 @@ import (
 	"errors"
 	"net"
 	"net/url"
-	"strconv"
 	"strings"
+
+	"github.com/zerocam/zerocam/internal/config/secret"
 )
 
 const (
@@ -54,12 +55,12 @@ func ParseURL(text string) (Broker, error) {
 		return Broker{}, errors.New("must end after the port; the topic and the other settings have keys of their own")
 	}
 
+	if err := secret.CheckPort(u); err != nil {
+		return Broker{}, err
+	}
 	if u.Port() != "" {
-		port, err := strconv.ParseUint(u.Port(), 10, 16)
-		if err != nil || port == 0 {
-			return Broker{}, errors.New("its port must be from 1 to 65535")
-		}
-		broker.Port = strconv.FormatUint(port, 10)
+		// Brokers are compared, so a port must have only one spelling.
+		broker.Port = strings.TrimLeft(u.Port(), "0")
 	}
 	return broker, nil
 }

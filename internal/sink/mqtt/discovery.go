@@ -121,7 +121,9 @@ func (d discovery) zoneSensors(camera, zone string) []*entity {
 	occupancy.Name = zone + " occupancy"
 	occupancy.DeviceClass = "occupancy"
 	occupancy.StateTopic = topic
-	occupancy.ValueTemplate = "{{ 'ON' if value_json['inside'] > 0 else 'OFF' }}"
+	// A zone's counts are deleted with an empty message, which can arrive before the entity is gone. A binary
+	// sensor logs an error if its template fails on that. A sensor ignores the message.
+	occupancy.ValueTemplate = "{% if value %}{{ 'ON' if value_json['inside'] > 0 else 'OFF' }}{% endif %}"
 
 	inside := d.newEntity("sensor", camera, "zone", zone, "inside")
 	inside.Name = zone + " inside"

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"strings"
 	"syscall"
 
 	"github.com/eclipse/paho.mqtt.golang/packets"
@@ -42,11 +43,21 @@ func connackError(code byte) error {
 	}
 }
 
+// unknownHostError explains a name that has no address. Other programs on the machine may well find one that
+// ends in .local, which is what Home Assistant calls itself.
+func unknownHostError(name string) error {
+	remedy := "check the url and the network"
+	if strings.HasSuffix(strings.TrimSuffix(name, "."), ".local") {
+		remedy = "zerocam does not use mDNS, so put the broker's IP address into the url"
+	}
+	return fmt.Errorf("the address of %s cannot be found; %s", name, remedy)
+}
+
 // explain turns a session's error into a message with a remedy. The message leaves out the local
 // port, so that the same cause always gives the same text and is logged only once.
 func explain(err error) error {
 	if dnsErr, ok := errors.AsType[*net.DNSError](err); ok {
-		return fmt.Errorf("the address of %s cannot be found; check the url and the network", dnsErr.Name)
+		return unknownHostError(dnsErr.Name)
 	}
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
 		return fmt.Errorf("%w; check ca_file, the url's host and this machine's clock", err)

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
+	"slices"
 	"sync"
 	"time"
 
@@ -33,6 +34,8 @@ type homeAssistant struct {
 	retained *retainedSet
 	log      *zap.Logger
 	topics   topics
+	// selected names the cameras to show, or is empty for all.
+	selected []string
 	// configFilter matches the discovery topics of this sink.
 	configFilter string
 
@@ -47,6 +50,8 @@ type homeAssistant struct {
 	inUse map[string]bool
 	// blurred holds the cameras that hid pixels at the last refresh.
 	blurred map[string]bool
+	// reloads is the number of reloads that had been applied by then.
+	reloads uint64
 }
 
 // countsVersion changes whenever a camera's counts can have changed.
@@ -62,6 +67,7 @@ func newHomeAssistant(options *Options, topics topics, retained *retainedSet) *h
 		retained:     retained,
 		log:          options.Log,
 		topics:       topics,
+		selected:     options.Cameras,
 		configFilter: described.configFilter(),
 		counted:      map[string]countsVersion{},
 		discovery:    described,
@@ -127,11 +133,12 @@ func (h *homeAssistant) setOnline(camera string, isOnline bool) {
 // refresh publishes each camera's state, and the entities if they have changed.
 func (h *homeAssistant) refresh() {
 	status := h.status()
+	status.Cameras = slices.DeleteFunc(slices.Clone(status.Cameras), h.leavesOut)
 
 	h.mu.Lock()
 	defer h.mu.Unlock()
 
-	h.clearUnblurredPictures(status.Cameras)
+	h.clearUnblurredPictures(status)
 
 	var cameras []cameraNames
 	for _, camera := range status.Cameras {
@@ -147,12 +154,19 @@ func (h *homeAssistant) refresh() {
 	h.publishEntities()
 }
 
-// clearUnblurredPictures deletes the picture of each camera that has begun to hide pixels. That includes
-// the start, because an earlier run may not have hidden them.
-func (h *homeAssistant) clearUnblurredPictures(cameras []monitor.Camera) {
+func (h *homeAssistant) leavesOut(camera monitor.Camera) bool {
+	return len(h.selected) > 0 && !slices.Contains(h.selected, camera.Name)
+}
+
+// clearUnblurredPictures deletes the picture of each camera that may hide more pixels than it did. That is
+// so after any reload, and at the start, because an earlier run may not have hidden them.
+func (h *homeAssistant) clearUnblurredPictures(status monitor.Status) {
+	hasReloaded := status.Reloads.Applied != h.reloads
+	h.reloads = status.Reloads.Applied
+
 	blurred := map[string]bool{}
-	for _, camera := range cameras {
-		if camera.Blurred && !h.blurred[camera.Name] {
+	for _, camera := range status.Cameras {
+		if camera.Blurred && (hasReloaded || !h.blurred[camera.Name]) {
 			h.retained.clear(h.topics.picture(camera.Name))
 		}
 		blurred[camera.Name] = camera.Blurred

@@ -25,6 +25,7 @@ type site struct {
 	*Sink
 	t       *testing.T
 	cameras atomic.Pointer[[]monitor.Camera]
+	reloads atomic.Uint64
 }
 
 func openSite(t *testing.T, options Options, cameras ...monitor.Camera) *site {
@@ -33,7 +34,11 @@ func openSite(t *testing.T, options Options, cameras ...monitor.Camera) *site {
 	options.HomeAssistant = &HomeAssistantOptions{
 		DiscoveryPrefix: "homeassistant",
 		Status: func() monitor.Status {
-			return monitor.Status{Version: "1.2", Cameras: *s.cameras.Load()}
+			return monitor.Status{
+				Version: "1.2",
+				Cameras: *s.cameras.Load(),
+				Reloads: monitor.Reloads{Applied: s.reloads.Load()},
+			}
 		},
 	}
 	s.Sink = openWithLongClose(options)
@@ -291,7 +296,7 @@ func TestAPictureThatIsTooLargeForTheBrokerHoldsUpNothing(t *testing.T) {
 	}
 }
 
-func TestAddingBlurDeletesTheRetainedPicture(t *testing.T) {
+func TestAddingOrChangingBlurDeletesTheRetainedPicture(t *testing.T) {
 	t.Parallel()
 	broker := mqtttest.Started(t)
 	heard := broker.Subscribe("#")
@@ -313,4 +318,40 @@ func TestAddingBlurDeletesTheRetainedPicture(t *testing.T) {
 	s.count(door, 0, 0, 1, 0)
 	awaitPayload(t, heard, "zerocam/gate/cameras/door/lines/gate", `{"in":1,"out":0}`)
 	awaitPayload(t, broker.Subscribe("#"), topic, "a blur")
+
+	// A reload may have added a polygon.
+	awaitPayload(t, heard, topic, "a blur")
+	s.reloads.Add(1)
+	s.change(door)
+	awaitPayload(t, heard, topic, "")
+}
+
+func TestACameraThatIsLeftOutLeavesHomeAssistant(t *testing.T) {
+	t.Parallel()
+	broker := mqtttest.Started(t)
+	heard := broker.Subscribe("#")
+	options := optionsFor(t, "tcp://"+broker.Address)
+	door := runningCamera("door", "porch", "gate")
+	yard := runningCamera("yard", "lawn", "fence")
+
+	first := openSite(t, options, door, yard)
+	awaitEntities(t, heard, slices.Concat(entityNames("door", "porch", "gate"), entityNames("yard", "lawn", "fence")))
+	finish(t, first.Sink)
+
+	options.Cameras = []string{"yard"}
+	second := openSite(t, options, door, yard)
+	defer finish(t, second.Sink)
+	awaitEntities(t, heard, entityNames("yard", "lawn", "fence"))
+	awaitPayload(t, heard, "zerocam/gate/cameras/door/status", "")
+}
+
+// Home Assistant logs an error if a binary sensor's template fails, and an empty message has no value_json.
+func TestBinarySensorsPutUpWithADeletedState(t *testing.T) {
+	d := discovery{topics: topicsOf("zerocam", "gate")}
+	for _, e := range d.entitiesOf(namesOf(runningCamera("door", "porch", "gate"))) {
+		readsJSON := strings.Contains(e.ValueTemplate, "value_json")
+		if e.platform == "binary_sensor" && readsJSON && !strings.HasPrefix(e.ValueTemplate, "{% if value %}") {
+			t.Errorf("%s has the template %s", e.Name, e.ValueTemplate)
+		}
+	}
 }

@@ -48,6 +48,8 @@ type Options struct {
 	// Topic is the start of every topic, and Host is the level after it.
 	Topic string
 	Host  string
+	// Cameras names the cameras to publish. The default is all.
+	Cameras []string
 	// QoS is 0 or 1.
 	QoS byte
 	// OnlyDetections skips the results that have no detection and no event.

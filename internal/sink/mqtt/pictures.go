@@ -25,7 +25,7 @@ type pictureSink struct {
 
 // Outputs returns the sink as a pipeline output. For Home Assistant, a second one follows it.
 func (s *Sink) Outputs() []pipeline.Output {
-	outputs := []pipeline.Output{{Sink: s}}
+	outputs := []pipeline.Output{{Sink: s, Cameras: s.options.Cameras}}
 	if s.homeAssistant == nil {
 		return outputs
 	}
@@ -38,6 +38,7 @@ func (s *Sink) Outputs() []pipeline.Output {
 	}
 	return append(outputs, pipeline.Output{
 		Sink:    pictures,
+		Cameras: s.options.Cameras,
 		Pixels:  func(string, uint64) bool { return true },
 		OnEvent: true,
 		View:    pipeline.View{MaxSide: pictureMaxSide},
