@@ -152,6 +152,7 @@ func TestDrawingOnThePage(t *testing.T) {
 	t.Parallel()
 	tab := browser.NewTab(t)
 	t.Run("shapes are edited on a still picture", func(t *testing.T) { editShapes(t, tab) })
+	t.Run("a blur stage comes and goes", func(t *testing.T) { addAndRemoveBlur(t, tab) })
 	t.Run("a line that a finger draws counts there", func(t *testing.T) { drawLineWithFinger(t, tab) })
 }
 
@@ -201,7 +202,7 @@ func editShapes(t *testing.T, tab *browser.Tab) {
 		newMotion = "     - motion: {threshold: 30, ignore: [[[80, 50], [119, 50], [119, 89]]]}\n"
 		newRemap  = "     - remap: {width: 120, height: 90, crop: [20, 25, 160, 120]}\n"
 	)
-	p.awaitYAML(newZones, newMotion, newRemap)
+	p.awaitYAML(newRemap, newMotion, newZones)
 	camera := p.apply(head + newRemap + newMotion + newZones)
 	if camera.Zones[0].Name != name {
 		t.Errorf("the zone is called %q, want %q", camera.Zones[0].Name, name)
@@ -211,6 +212,47 @@ func editShapes(t *testing.T, tab *browser.Tab) {
 	p.press(".shapes button", "Motion mask")
 	p.press(".delete", "Delete")
 	p.awaitYAML("     - motion: {threshold: 30}\n")
+	p.close()
+}
+
+func addAndRemoveBlur(t *testing.T, tab *browser.Tab) {
+	const (
+		head   = "\n  - name: still\n    source: still.png\n"
+		stages = "    stages:\n"
+		motion = "      - motion\n"
+		blur   = "      - blur: {only_polygons: true, polygons: [[[10, 10], [50, 10], [50, 40], [10, 40]]], size: [120, 90]}\n"
+		zones  = "    zones:\n      - {name: zone1, polygon: [[70, 50], [110, 50], [110, 80], [70, 80]]}\n"
+	)
+	s := newStoppedSite(t)
+	s.put("still.png", string(testenv.PNG(t, image.NewGray(image.Rect(0, 0, 120, 90)))))
+	tab.Do(t, chromedp.EmulateViewport(700, 500))
+	p := openDrawingPage(t, tab, s, head)
+	p.size = image.Pt(120, 90)
+	drawBlur := func() {
+		p.press(".tools button", "Blur")
+		p.drag(image.Pt(10, 10), image.Pt(50, 40))
+	}
+
+	// A camera without stages needs that key too.
+	drawBlur()
+	p.awaitYAML(stages + blur)
+	p.await(browser.Says(browser.Element(".snippet"), "Add this to the camera"))
+	p.apply(head + stages + blur)
+
+	// The config would refuse the stage without its only polygon.
+	p.press(".shapes button", "Blur")
+	p.press(".delete", "Delete")
+	p.await(browser.Says(browser.Element(".snippet"), "Remove the camera's stage 1, blur."))
+	p.awaitYAML("")
+	p.apply(head + "    zones: []\n" + stages + motion)
+
+	// The new stage comes first, so that both texts can be pasted below the stages.
+	p.press(".tools button", "Zone")
+	p.drag(image.Pt(70, 50), image.Pt(110, 80))
+	drawBlur()
+	p.awaitYAML(blur, zones)
+	p.await(browser.Says(browser.Element(".snippet:last-child"), "Replace the camera's zones"))
+	p.apply(head + stages + motion + blur + zones)
 	p.close()
 }
 

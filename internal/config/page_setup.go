@@ -25,12 +25,13 @@ func (c *checker) pageSetups() map[string]web.CameraSetup {
 		// The stage of reid is not in the list. Only blur stages can follow it, and they move no pixels.
 		for index := range min(len(built), len(cam.Stages)) {
 			if cam.canDrawStage(index, built) {
-				keys = append(keys, cam.stageKeys(c, at.Key("stages"), index)...)
+				keys = append(keys, cam.stageKeys(c, at.Key("stages"), index, built)...)
 			}
 		}
 		isBlur := func(key web.ShapeKey) bool { return key.Stage != nil && key.Stage.Name == "blur" }
-		if !slices.ContainsFunc(keys, isBlur) {
-			keys = append(keys, newBlurKey(c, at.Key("stages")))
+		// A rig reads its cameras' own frames, so they cannot have a blur stage.
+		if !slices.ContainsFunc(keys, isBlur) && !c.isInRig(cam.Name) {
+			keys = append(keys, cam.newBlurKey(c, at))
 		}
 		setups[cam.Name] = web.CameraSetup{
 			ViewName:     cam.viewName(),
@@ -83,7 +84,7 @@ func (cam cameraSettings) distanceUnit() string {
 }
 
 func (cam cameraSettings) zonesKey(c *checker, at schema.Path) web.ShapeKey {
-	key := web.ShapeKey{Key: "zones", Type: web.Zones, Indent: c.indent(at)}
+	key := web.ShapeKey{Key: "zones", Type: web.Zones, Written: c.HasKey(at, "zones"), Indent: c.indent(at)}
 	for i, zone := range cam.Zones {
 		key.Shapes = append(key.Shapes, web.Shape{
 			Name:      zone.Name,
@@ -95,7 +96,7 @@ func (cam cameraSettings) zonesKey(c *checker, at schema.Path) web.ShapeKey {
 }
 
 func (cam cameraSettings) linesKey(c *checker, at schema.Path) web.ShapeKey {
-	key := web.ShapeKey{Key: "lines", Type: web.Lines, Indent: c.indent(at)}
+	key := web.ShapeKey{Key: "lines", Type: web.Lines, Written: c.HasKey(at, "lines"), Indent: c.indent(at)}
 	for i, line := range cam.Lines {
 		key.Shapes = append(key.Shapes, web.Shape{
 			Name:      line.Name,
@@ -108,7 +109,7 @@ func (cam cameraSettings) linesKey(c *checker, at schema.Path) web.ShapeKey {
 
 // stageKeys returns the keys of one built-in stage that hold polygons or a rectangle. It finds them by
 // their types, so a new stage needs no entry here.
-func (cam cameraSettings) stageKeys(c *checker, listAt schema.Path, index int) []web.ShapeKey {
+func (cam cameraSettings) stageKeys(c *checker, listAt schema.Path, index int, built []kernels.Stage) []web.ShapeKey {
 	item := cam.Stages[index]
 	name, chosen := schema.Chosen(item)
 	if chosen == nil {
@@ -137,9 +138,10 @@ func (cam cameraSettings) stageKeys(c *checker, listAt schema.Path, index int) [
 		}
 
 		key.Stage = &web.ShapeStage{
-			Name:      name,
-			Number:    index + 1,
-			OtherKeys: c.otherKeys(listAt.Index(index).Key(name), rewritten...),
+			Name:        name,
+			Number:      index + 1,
+			NeedsShapes: item.Blur != nil && (item.Blur.OnlyPolygons || !program.MayDetect(built[:index])),
+			OtherKeys:   c.otherKeys(listAt.Index(index).Key(name), rewritten...),
 		}
 		keys = append(keys, key)
 	}
@@ -147,14 +149,26 @@ func (cam cameraSettings) stageKeys(c *checker, listAt schema.Path, index int) [
 }
 
 // newBlurKey lets the user hide a part of the picture of a camera that has no blur stage to draw on.
-func newBlurKey(c *checker, listAt schema.Path) web.ShapeKey {
-	return web.ShapeKey{
+func (cam cameraSettings) newBlurKey(c *checker, at schema.Path) web.ShapeKey {
+	key := web.ShapeKey{
 		Key:      "polygons",
 		Type:     web.Polygons,
 		WithSize: true,
-		Stage:    &web.ShapeStage{Name: "blur", OtherKeys: []string{"only_polygons: true"}},
-		Indent:   c.indent(listAt),
+		Written:  c.HasKey(at, "stages"),
+		Stage:    &web.ShapeStage{Name: "blur", NeedsShapes: true, OtherKeys: []string{"only_polygons: true"}},
+		Indent:   c.indent(at.Key("stages")),
 	}
+	if len(cam.Stages) == 0 {
+		key.Stage.StartsList = true
+		key.Indent = c.indent(at)
+	}
+	return key
+}
+
+func (c *checker) isInRig(camera string) bool {
+	return slices.ContainsFunc(c.settings.Rigs, func(rig rigSettings) bool {
+		return slices.Contains(rig.Cameras, camera)
+	})
 }
 
 // canDrawStage reports whether a view shows the image in whose pixels a stage's keys are given. That is the

@@ -83,3 +83,47 @@ func TestThePagesNamesForAViewAndAUnit(t *testing.T) {
 		}
 	}
 }
+
+func TestWhichStagesNeedAShape(t *testing.T) {
+	const polygons = "polygons: [[[0, 0], [4, 0], [0, 3]]]"
+	for stages, want := range map[string]bool{
+		"blur: {" + polygons + "}":                              true,
+		"motion, blur: {" + polygons + "}":                      false,
+		"motion, blur: {only_polygons: true, " + polygons + "}": true,
+	} {
+		keys := setupWithStages(t, stages).Keys
+		if got := keys[len(keys)-1].Stage.NeedsShapes; got != want {
+			t.Errorf("%s gives %t, want %t", stages, got, want)
+		}
+	}
+}
+
+func TestThePageKnowsOfKeysWithoutItems(t *testing.T) {
+	for keys, want := range map[string]bool{
+		"":                                 false,
+		"stages: [], zones: [], lines: []": true,
+		"stages: null, zones: , lines: ~":  true,
+	} {
+		plan, err := loadText(t, "c.yaml", "http: {}\ncameras: [{name: a, source: demo, "+keys+"}]")
+		testenv.Must(t, err)
+		for _, key := range plan.Page["a"].Keys {
+			if key.Written != want {
+				t.Errorf("with %q, Written is %t for %s", keys, key.Written, key.Key)
+			}
+		}
+	}
+}
+
+func TestThePageOffersBlurForARigAndNotForItsCameras(t *testing.T) {
+	plan, err := loadText(t, "c.yaml", `http: {}
+cameras: [{name: a, source: demo}, {name: b, source: demo}, {name: alone, source: demo}]
+rigs: [{name: head, cameras: [a, b]}]`)
+	testenv.Must(t, err)
+
+	for name, want := range map[string]bool{"a": false, "b": false, "alone": true, "head": true} {
+		isBlur := func(key web.ShapeKey) bool { return key.Key == "polygons" }
+		if got := slices.ContainsFunc(plan.Page[name].Keys, isBlur); got != want {
+			t.Errorf("%s has a blur key: %t, want %t", name, got, want)
+		}
+	}
+}

@@ -21,6 +21,17 @@ func (r *Report) Indent(at Path) (spaces int, isBlock bool) {
 	return node.Column - 1, true
 }
 
+// HasKey reports whether the mapping at a path has a key. Unlike [Report.Given], it also counts a key
+// without a value.
+func (r *Report) HasKey(at Path, key string) bool {
+	node := r.collections[at]
+	if node == nil {
+		return false
+	}
+	scratch := reader{Report: newReport(0)}
+	return slices.ContainsFunc(scratch.entries(node, at), func(e entry) bool { return e.key == key })
+}
+
 // WrittenKeys returns the keys of the mapping at a path as the user has given them, except for some.
 // Each has the form "key: value", is one line, and can stand in braces. Aliases are expanded.
 //

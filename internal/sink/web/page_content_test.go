@@ -1,6 +1,7 @@
 package web
 
 import (
+	"fmt"
 	"os/exec"
 	"path/filepath"
 	"testing"
@@ -44,6 +45,27 @@ func warningsAndSkips(t *testing.T, r *rig, b *browser.Tab) {
 	})`)
 	if want := "objects ran on 100 of 300 frames. Its times are of those alone. 50,50"; got != want {
 		t.Errorf("the figures say %q, want %q", got, want)
+	}
+}
+
+func proxyWithoutServer(t *testing.T, _ *rig, b *browser.Tab) {
+	const script = `import("/page/feed.js").then(({Feed}) => new Promise((resolve) => {
+		const feed = new Feed(null, (reason) => {
+			resolve(reason);
+			queueMicrotask(() => feed.setURL(null));
+		});
+		const realFetch = fetch;
+		window.fetch = async () => new Response(%q, {status: 503});
+		feed.setURL("page/live");
+		window.fetch = realFetch;
+	}))`
+	for body, want := range map[string]string{
+		"<h1>Service Unavailable":       "No connection to zerocam. Trying again…",
+		`{"error": "too many viewers"}`: "The server refused: too many viewers. Trying again…",
+	} {
+		if got := browser.Evaluate[string](t, b, fmt.Sprintf(script, body)); got != want {
+			t.Errorf("%s gives %q, want %q", body, got, want)
+		}
 	}
 }
 

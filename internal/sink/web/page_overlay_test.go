@@ -83,6 +83,15 @@ func labelsAndCorners(t *testing.T, _ *rig, b *browser.Tab) {
 	)
 }
 
+// Without the isolates U+2068 and U+2069, each number would be drawn to the left of its name.
+func rightToLeftNames(t *testing.T, _ *rig, b *browser.Tab) {
+	got := draw(t, b,
+		`{detections: [{kind: "object", label: "אדם", score: 0.91, box: [10, 60, 20, 20]}]}`,
+		`{lines: [{name: "باب", from: [80, 10], to: [80, 90], in: 1, out: 2}]}`,
+	)
+	wantTexts(t, "labels", got.texts(), "\u2068باب\u2069: 1 in, 2 out", "\u2068אדם\u2069 91%")
+}
+
 func keypointsPolygonsAndClasses(t *testing.T, _ *rig, b *browser.Tab) {
 	// In COCO's order, the points 5, 7 and 9 are the left shoulder, elbow and wrist. Only those are sure.
 	got := draw(t, b, `{detections: [{

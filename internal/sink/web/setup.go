@@ -37,6 +37,10 @@ type ShapeKey struct {
 	// WithSize is set if the stage takes the size of the image on which the shapes were drawn, as its key size.
 	WithSize bool `json:"with_size"`
 
+	// Written is set if the camera has the key zones or lines in the config, even with no item. For a new stage,
+	// it says the same of the key stages.
+	Written bool `json:"written"`
+
 	// Stage is nil for a key of the camera itself.
 	Stage *ShapeStage `json:"stage"`
 	// Indent is the number of spaces before the camera's keys, or before the dash of the stage. It is nil if
@@ -49,6 +53,10 @@ type ShapeStage struct {
 	Name string `json:"name"`
 	// Number counts the camera's stages from 1. It is 0 for a stage that the camera does not have yet.
 	Number int `json:"number"`
+	// StartsList is set for a new stage of a camera that has none. Indent is then that of the camera's keys.
+	StartsList bool `json:"starts_list"`
+	// NeedsShapes is set if the config refuses the stage without a shape.
+	NeedsShapes bool `json:"needs_shapes"`
 	// OtherKeys holds the stage's other keys, each as "key: value".
 	OtherKeys []string `json:"other_keys"`
 }

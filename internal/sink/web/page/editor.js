@@ -9,7 +9,7 @@ import { Gestures } from "./gestures.js";
 import { hasNames, holdsPolygons, isChanged, problemOf, Sketch } from "./sketch.js";
 import { drawHandles, drawMagnifier, drawShapes } from "./sketch_overlay.js";
 import { titleAmong, toolOf, viewOf } from "./tools.js";
-import { layerToYAML, whereToPaste } from "./yaml.js";
+import { inConfigOrder, layerToYAML, whereToPaste } from "./yaml.js";
 
 // Editor belongs to one card. It keeps its sketch while it is closed.
 export class Editor {
@@ -137,7 +137,7 @@ export class Editor {
 
   // Makes the panel and the picture show the sketch.
   #update() {
-    this.#changedLayers = this.#sketch.layers.filter(isChanged);
+    this.#changedLayers = inConfigOrder(this.#sketch.layers.filter(isChanged));
     this.#showTools();
     this.#showActions();
     this.#showShapes();
@@ -210,6 +210,7 @@ export class Editor {
   }
 
   #showSnippets() {
+    const owner = this.#status.cameras ? "rig" : "camera";
     syncChildren(this.#find(".snippets"), this.#changedLayers, createSnippet, (snippet, layer) => {
       const problem = problemOf(layer);
       const text = problem === "" ? layerToYAML(layer, this.#status) : "";
@@ -220,7 +221,9 @@ export class Editor {
         setText(button, "Copy");
       }
 
-      setText(snippet.querySelector("p"), problem || whereToPaste(layer));
+      code.hidden = text === "";
+      button.hidden = text === "";
+      setText(snippet.querySelector("p"), problem || whereToPaste(layer, owner));
       snippet.classList.toggle("refused", problem !== "");
     });
 

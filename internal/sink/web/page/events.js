@@ -1,7 +1,7 @@
 // The list of recent events, and the dialog that shows an event's picture or plays its clip.
 
 import { cloneTemplate, setText, syncChildren } from "./dom.js";
-import { formatSeconds, formatTime } from "./format.js";
+import { formatName, formatSeconds, formatTime } from "./format.js";
 import { routeURL } from "./url.js";
 
 const refreshIntervalMs = 1500;
@@ -120,7 +120,7 @@ function showTile(tile, entry) {
 // Returns text such as "person #12 crossed door, in".
 function describe(event) {
   const tag = event.family && `${event.family} ${event.id}`;
-  const subject = `${event.label ?? tag ?? event.kind} #${event.track}`;
+  const subject = `${formatName(event.label ?? tag ?? event.kind)} #${event.track}`;
 
   switch (event.type) {
     case "cross":

@@ -11,6 +11,8 @@ const promptCheckDelayMs = 700;
 // Each message starts with two lengths of four bytes each.
 const prefixBytes = 8;
 const statusUnauthorized = 401;
+// A proxy answers with one of these if it cannot reach the server.
+const gatewayStatuses = [502, 503, 504];
 
 // HTTPError is a response with an error status.
 class HTTPError extends Error {
@@ -81,9 +83,13 @@ async function readMessage(reader) {
   return message;
 }
 
-async function readHTTPError(response) {
+// Returns an HTTPError, unless the response only says that the server cannot be reached.
+async function readError(response) {
   // An error page from a proxy is not JSON.
   const body = await response.json().catch(() => ({}));
+  if (!body.error && gatewayStatuses.includes(response.status)) {
+    return new Error("the proxy cannot reach the server");
+  }
   return new HTTPError(response.status, body.error ?? `HTTP status ${response.status}`);
 }
 
@@ -171,7 +177,7 @@ export class Feed {
     const response = await this.#request(url, connection);
     resetSilenceTimer();
     if (!response.ok) {
-      throw await readHTTPError(response);
+      throw await readError(response);
     }
     if (url !== this.#url && connection === this.#connection) {
       // The page has asked for other pictures while the prompt was open.

@@ -1,4 +1,4 @@
-// Formats numbers for display.
+// Formats numbers and names for display.
 
 const threeDigits = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const byteUnits = ["B", "kB", "MB", "GB", "TB", "PB"];
@@ -6,6 +6,15 @@ const byteUnits = ["B", "kB", "MB", "GB", "TB", "PB"];
 // Joins a number and its unit with a no-break space, so that they stay on one line.
 function withUnit(value, unit) {
   return `${threeDigits.format(value)}\u00a0${unit}`;
+}
+
+// These are the blocks of Unicode for Hebrew, Arabic and the other common scripts that run from right to left.
+const rightToLeft = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]/;
+
+// Returns a name for use within a sentence. If it runs from right to left, a browser would otherwise move
+// the number that follows it to its left.
+export function formatName(name) {
+  return rightToLeft.test(name) ? `\u2068${name}\u2069` : name;
 }
 
 // Returns text such as "1,234".
@@ -49,7 +58,7 @@ export function formatPercent(score) {
 export function formatClass(found) {
   const hasName = found.label && found.label !== String(found.class);
   const name = hasName ? found.label.split(",")[0] : `class ${found.class}`;
-  return `${name} ${formatPercent(found.score)}`;
+  return `${formatName(name)} ${formatPercent(found.score)}`;
 }
 
 // The limits are where rounding to three digits would give 1,000 of the smaller unit.

@@ -1,5 +1,6 @@
 // Places the labels of one frame so that none covers another. All sizes are in CSS pixels.
 
+import { formatName } from "./format.js";
 import { clamp } from "./geometry.js";
 
 const font = "600 12px system-ui, sans-serif";
@@ -67,7 +68,7 @@ export class Labels {
     const all = [...name];
     for (let length = Math.min(all.length, maxCharacters); length > 0; length--) {
       const ellipsis = length < all.length ? "…" : "";
-      const text = all.slice(0, length).join("") + ellipsis + ending;
+      const text = formatName(all.slice(0, length).join("") + ellipsis) + ending;
       if (this.#measure(text) <= this.#width) {
         return text;
       }

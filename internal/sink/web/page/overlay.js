@@ -1,6 +1,6 @@
 // Draws what the stages have found on a camera's picture. A point is an array [x, y].
 
-import { formatClass, formatDistance, formatPercent } from "./format.js";
+import { formatClass, formatDistance, formatName, formatPercent } from "./format.js";
 import { boundsOf, rectangleCorners, sidesOf } from "./geometry.js";
 
 const kindColors = new Map([
@@ -134,7 +134,8 @@ function drawKeypoints(surface, keypoints) {
 
 // Returns text such as "person 91% #12", from whichever fields the detection has.
 function captionOf(detection, distanceUnit) {
-  const parts = [detection.label, detection.family, detection.id].filter((part) => part != null);
+  const label = detection.label && formatName(detection.label);
+  const parts = [label, detection.family, detection.id].filter((part) => part != null);
 
   if (detection.pose) {
     parts.push(`at ${formatDistance(Math.hypot(...detection.pose.translation), distanceUnit)}`);

@@ -28,29 +28,45 @@ function mapping(keys) {
   return `{${keys.join(", ")}}`;
 }
 
-// imageSize is that of the remapped image.
+// imageSize is that of the remapped image. The text is empty if there is nothing to paste.
 export function layerToYAML(layer, imageSize) {
-  return hasNames(layer) ? cameraKeyToYAML(layer) : stageToYAML(layer, imageSize);
+  const { key } = layer;
+  if (hasNames(layer)) {
+    return cameraKeyToYAML(key.key, placesToYAML(layer), key.indent);
+  }
+  if (removesStage(layer)) {
+    return "";
+  }
+
+  const stage = stageToYAML(layer, imageSize);
+  if (key.stage.starts_list) {
+    return cameraKeyToYAML("stages", [stage], key.indent);
+  }
+  return key.indent === null ? stage : `${" ".repeat(key.indent)}- ${stage}\n`;
 }
 
-function cameraKeyToYAML({ key, shapes }) {
-  const items = shapes.map(({ name, points, otherKeys }) => {
+// Writes a key that holds a list. spaces is null for a camera that is written in braces.
+function cameraKeyToYAML(name, items, spaces) {
+  if (spaces === null) {
+    return `${name}: [${items.join(", ")}]`;
+  }
+  const indent = " ".repeat(spaces);
+  if (items.length === 0) {
+    return `${indent}${name}: []\n`;
+  }
+  const lines = items.map((item) => `${indent}  - ${item}\n`);
+  return `${indent}${name}:\n${lines.join("")}`;
+}
+
+// Returns an item for each zone or line.
+function placesToYAML({ key, shapes }) {
+  return shapes.map(({ name, points, otherKeys }) => {
     let geometry = [`polygon: ${list(points)}`];
     if (key.type === "lines") {
       geometry = [`from: ${list(points[0])}`, `to: ${list(points[1])}`];
     }
     return mapping([`name: ${quote(name)}`, ...geometry, ...otherKeys]);
   });
-
-  if (key.indent === null) {
-    return `${key.key}: [${items.join(", ")}]`;
-  }
-  const indent = " ".repeat(key.indent);
-  if (items.length === 0) {
-    return `${indent}${key.key}: []\n`;
-  }
-  const lines = items.map((item) => `${indent}  - ${item}\n`);
-  return `${indent}${key.key}:\n${lines.join("")}`;
 }
 
 function stageToYAML({ key, shapes }, imageSize) {
@@ -67,17 +83,34 @@ function stageToYAML({ key, shapes }, imageSize) {
     }
   }
 
-  const stage = `${key.stage.name}: ${mapping(keys)}`;
-  return key.indent === null ? stage : `${" ".repeat(key.indent)}- ${stage}\n`;
+  return `${key.stage.name}: ${mapping(keys)}`;
 }
 
-// Returns a sentence that says where a layer's YAML belongs.
-export function whereToPaste({ key, original }) {
-  if (key.stage?.number === 0) {
-    return "Add this at the end of the camera's stages:";
+// Reports whether a layer's stage has to leave the config, because its last shape is gone.
+function removesStage({ key, shapes }) {
+  return Boolean(key.stage?.needs_shapes) && shapes.length === 0;
+}
+
+// Returns a sentence that says where a layer's YAML belongs. owner is "camera" or "rig".
+export function whereToPaste(layer, owner) {
+  const { key } = layer;
+  if (key.stage && key.stage.number > 0) {
+    const stage = `the ${owner}'s stage ${key.stage.number}, ${key.stage.name}`;
+    return removesStage(layer) ? `Remove ${stage}.` : `Replace ${stage}, with this:`;
   }
-  if (key.stage) {
-    return `Replace the camera's stage ${key.stage.number}, ${key.stage.name}, with this:`;
+  if (key.stage && !key.stage.starts_list) {
+    return `Add this at the end of the ${owner}'s stages:`;
   }
-  return original.length === 0 ? "Add this to the camera:" : `Replace the camera's ${key.key} with this:`;
+
+  const cameraKey = key.stage ? "stages" : key.key;
+  return key.written ? `Replace the ${owner}'s ${cameraKey} with this:` : `Add this to the ${owner}:`;
+}
+
+// Returns the layers in the order of a camera's keys: the stages, then any new stage, then zones and lines.
+// Pasted one below the other, their YAML then puts a new stage into the list of stages.
+export function inConfigOrder(layers) {
+  const ofStages = layers.filter((layer) => layer.key.stage?.number > 0);
+  ofStages.sort((a, b) => a.key.stage.number - b.key.stage.number);
+  const ofNewStages = layers.filter((layer) => layer.key.stage?.number === 0);
+  return [...ofStages, ...ofNewStages, ...layers.filter(hasNames)];
 }

@@ -1,0 +1,3 @@
+http: {}
+cameras: [{name: a, source: demo}, {name: b, source: demo}, {name: alone, source: demo}]
+rigs: [{name: head, cameras: [a, b]}]
