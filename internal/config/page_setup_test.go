@@ -85,6 +85,7 @@ func TestThePagesNamesForAViewAndAUnit(t *testing.T) {
 }
 
 func TestWhichStagesNeedAShape(t *testing.T) {
+	t.Chdir(t.TempDir())
 	const polygons = "polygons: [[[0, 0], [4, 0], [0, 3]]]"
 	for stages, want := range map[string]bool{
 		"blur: {" + polygons + "}":                              true,
@@ -99,6 +100,7 @@ func TestWhichStagesNeedAShape(t *testing.T) {
 }
 
 func TestThePageKnowsOfKeysWithoutItems(t *testing.T) {
+	t.Chdir(t.TempDir())
 	for keys, want := range map[string]bool{
 		"":                                 false,
 		"stages: [], zones: [], lines: []": true,
@@ -115,6 +117,7 @@ func TestThePageKnowsOfKeysWithoutItems(t *testing.T) {
 }
 
 func TestThePageOffersBlurForARigAndNotForItsCameras(t *testing.T) {
+	t.Chdir(t.TempDir())
 	plan, err := loadText(t, "c.yaml", `http: {}
 cameras: [{name: a, source: demo}, {name: b, source: demo}, {name: alone, source: demo}]
 rigs: [{name: head, cameras: [a, b]}]`)

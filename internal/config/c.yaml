@@ -1,3 +1,0 @@
-http: {}
-cameras: [{name: a, source: demo}, {name: b, source: demo}, {name: alone, source: demo}]
-rigs: [{name: head, cameras: [a, b]}]
