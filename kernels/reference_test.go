@@ -3,6 +3,7 @@ package kernels_test
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 	"os"
@@ -12,9 +13,8 @@ import (
 	"github.com/zerocam/zerocam/internal/testenv"
 )
 
-// Starting Python with OpenCV takes half a second, and a test asks the same questions for each
-// backend. So the answers are kept in a folder that lasts for one run of the tests. Child processes
-// find it by this variable.
+// A test asks the same questions for each backend. So the answers are kept in a folder that lasts
+// for one run of the tests. Child processes find it by this variable.
 const answersVariable = "ZEROCAM_TEST_ANSWERS"
 
 func TestMain(m *testing.M) {
@@ -30,8 +30,12 @@ func TestMain(m *testing.M) {
 	if err := os.Setenv(answersVariable, dir); err != nil {
 		log.Fatal(err)
 	}
+	stopOpenCV, err := testenv.StartOpenCVServer()
+	if err != nil {
+		log.Fatal(err)
+	}
 	m.Run()
-	if err := os.RemoveAll(dir); err != nil {
+	if err := errors.Join(stopOpenCV(), os.RemoveAll(dir)); err != nil {
 		log.Fatal(err)
 	}
 }
@@ -69,8 +73,7 @@ func ask(t *testing.T, script string, questions ...question) [][]byte {
 	if len(unanswered) > 0 {
 		input, err := json.Marshal(unanswered)
 		testenv.Must(t, err)
-		// -B keeps Python from writing compiled modules into the source tree.
-		testenv.RunOpenCV(t, input, "-B", filepath.Join("testdata", script))
+		testenv.RunOpenCV(t, input, filepath.Join("testdata", script))
 	}
 
 	var answers [][]byte

@@ -89,7 +89,7 @@ var pythonsWithOpenCV = sync.OnceValue(func() []string {
 })
 
 // RunOpenCV runs a Python script that imports cv2, and returns its output. Each call takes at least
-// half a second, so give it many cases at once.
+// half a second, so give it many cases at once, or use [StartOpenCVServer].
 func RunOpenCV(t testing.TB, stdin []byte, script string, args ...string) []byte {
 	t.Helper()
 	pythons := pythonsWithOpenCV()
@@ -97,8 +97,15 @@ func RunOpenCV(t testing.TB, stdin []byte, script string, args ...string) []byte
 		Missing(t, OpenCV, "no python3 can import cv2")
 	}
 
+	args = append([]string{script}, args...)
+	if socket := os.Getenv(openCVServerVariable); socket != "" {
+		output, err := askOpenCVServer(t, socket, stdin, args)
+		Must(t, err)
+		return output
+	}
+
 	var stderr bytes.Buffer
-	cmd := exec.CommandContext(t.Context(), pythons[0], append([]string{script}, args...)...)
+	cmd := exec.CommandContext(t.Context(), pythons[0], args...)
 	cmd.Stdin = bytes.NewReader(stdin)
 	cmd.Stderr = &stderr
 	output, err := cmd.Output()
