@@ -15,8 +15,8 @@ import (
 
 // A blur that is the last stage paints only the frames that are fetched. These tests leave some unfetched.
 
-// nextUnfetched runs a frame whose image nobody asks for.
-func (s *blurScene) nextUnfetched() {
+// beginFrame runs the stages on a frame, whose image can then be fetched late.
+func (s *blurScene) beginFrame() {
 	s.t.Helper()
 	s.rig.Program().SetFrame(program.Frame{Seconds: float64(s.frames) / 10})
 	s.frames++
@@ -39,10 +39,11 @@ func TestBlurHoldsTheBoxesOfFramesThatNobodyFetched(t *testing.T) {
 		s := newBlurScene(t, onGPU, image.Pt(200, 64), &puppet{}, kernels.BlurOptions{})
 		face := image.Rect(8, 8, 24, 24)
 		s.detector.found = faces(0.9, face)
-		s.nextUnfetched()
+		s.beginFrame()
+		s.rig.Program().EndFrame()
 
 		s.detector.found = nil
-		s.nextUnfetched()
+		s.beginFrame()
 		late := s.fetchLate()
 		late.wantHidden(face)
 		late.wantVisible(image.Rect(100, 0, 200, 64))
@@ -85,12 +86,13 @@ func TestBlurNeedsToFinishAFrameBeforeOneThatIsSkipped(t *testing.T) {
 		leaveAndReturn := func(afterExamining func()) blurred {
 			s.detector.skips = false
 			s.paint(person, 20)
-			s.nextUnfetched()
+			s.beginFrame()
 			afterExamining()
+			p.EndFrame()
 
 			s.detector.skips = true
 			s.paint(person, 200)
-			s.nextUnfetched()
+			s.beginFrame()
 			if p.HasDueWork() {
 				t.Error("a frame that the detector has skipped leaves work")
 			}

@@ -223,6 +223,7 @@ func TestBlurCostsNoAllocation(t *testing.T) {
 			testenv.Must(t, s.rig.Program().Run(0, nil, nil))
 			found = s.rig.Program().AppendDetections(found[:0])
 			testenv.Must(t, s.rig.Program().Finish(0))
+			s.rig.Program().EndFrame()
 		})
 		if allocations != 0 {
 			t.Errorf("a frame costs %v allocations", allocations)

@@ -155,6 +155,38 @@ func TestBlurSeesTheFramesThatADetectorExaminesEvenIfNoSinkDoes(t *testing.T) {
 	})
 }
 
+func TestBlurHoldsABoxFromAFrameThatNoSinkTakes(t *testing.T) {
+	findsOnlyOnce := program.NewStage(program.Spec{
+		Name:  "detector",
+		Kinds: []string{vision.ObjectKind},
+		Build: func(b *program.Builder) error {
+			frames := 0
+			b.Report(func(found []vision.Detection) []vision.Detection {
+				frames++
+				if frames > 1 {
+					return found
+				}
+				return append(found, vision.Detection{Kind: vision.ObjectKind, Score: 1, Box: [4]float32{0, 0, 12, 12}})
+			})
+			return nil
+		},
+	})
+	blur, err := kernels.Blur(kernels.BlurOptions{})
+	testenv.Must(t, err)
+
+	gpu.Each(t, func(t *testing.T, onGPU bool) {
+		var seen witness
+		secondOnly := seen.output("images", pipeline.View{})
+		secondOnly.Pixels = func(_ string, frame uint64) bool { return frame == 1 }
+
+		camera := secretCamera("door", 2, findsOnlyOnce, blur)
+		run(t, pipeline.Config{Backend: backendOf(onGPU), Cameras: []pipeline.Camera{camera}}, secondOnly)
+		if seen.images.Load() != 1 || seen.secrets.Load() != 0 {
+			t.Errorf("got %d images, of which %d show the secret", seen.images.Load(), seen.secrets.Load())
+		}
+	})
+}
+
 func TestARawViewOfABlurredCameraIsRefused(t *testing.T) {
 	config := pipeline.Config{
 		Backend: pipeline.CPU,

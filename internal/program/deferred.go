@@ -3,14 +3,16 @@ package program
 import (
 	"slices"
 	"time"
+
+	"github.com/zerocam/zerocam/vision"
 )
 
 // deferredWork is the work of the last stage, if that only makes the program's output. It runs at most once
 // for each frame, before the first readback of the output.
 type deferredWork struct {
-	// owner is the last step whose stage has called [Builder.Defer], and isDue is what it has passed.
+	// owner is the last step whose stage has called [Builder.Defer], and rules is what it has passed.
 	owner *step
-	isDue func() bool
+	rules Deferral
 
 	// step is nil if there is no such work.
 	step *step
@@ -18,17 +20,23 @@ type deferredWork struct {
 	variants [][]task
 	// readsInput is set if the work reads the camera's own image.
 	readsInput bool
-	// isDone is set once the work has run for the current frame.
+	// isDone is set once the work has run for the current frame, or has been left out.
 	isDone bool
+}
+
+// Deferral holds a stage's rules for the frames whose image is not fetched.
+type Deferral struct {
+	// If IsDue reports true after a frame, [Program.Finish] does the work all the same.
+	IsDue func() bool
+	// Instead is called with the detections of each frame whose work is left out.
+	Instead func([]vision.Detection)
 }
 
 // Defer declares that the stage's recorded work only makes its image. If no stage follows, that work is left
 // until a readback needs the image. Most frames then skip it, or do it after their result has left.
-//
-// If isDue reports true after a frame, [Program.Finish] does the work even without a readback.
-func (b *Builder) Defer(isDue func() bool) {
+func (b *Builder) Defer(rules Deferral) {
 	b.program.deferred.owner = b.step
-	b.program.deferred.isDue = isDue
+	b.program.deferred.rules = rules
 }
 
 // deferLastStep takes the work out of the last step, if its stage has called [Builder.Defer].
@@ -68,7 +76,7 @@ func (p *Program) prepareDeferred() error {
 // HasDueWork reports whether [Program.Finish] has anything to do for the last frame. Call it after
 // AppendDetections.
 func (p *Program) HasDueWork() bool {
-	return p.deferred.step != nil && !p.deferred.isDone && p.deferred.isDue()
+	return p.deferred.step != nil && !p.deferred.isDone && p.deferred.rules.IsDue()
 }
 
 // Finish does the deferred work of the frame that was run last, if a later frame depends on it. The caller must
@@ -83,6 +91,17 @@ func (p *Program) Finish(slot int) error {
 	return p.gpu.Do(func() error {
 		return p.runLate(slot, p.deferred.readsInput, func() error { return p.queueDeferred(slot) })
 	})
+}
+
+// EndFrame must be called after each frame, once nothing more will be read of it. It needs no slot. It does
+// nothing for a frame that has failed before AppendDetections.
+func (p *Program) EndFrame() {
+	hasDetections := p.collectedSteps == len(p.steps)
+	if p.deferred.step == nil || p.deferred.isDone || !hasDetections {
+		return
+	}
+	p.deferred.isDone = true
+	p.deferred.rules.Instead(p.detections)
 }
 
 // isDeferredFor reports whether a readback, which may be nil, needs deferred work that is yet to be done.

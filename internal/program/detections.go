@@ -28,17 +28,6 @@ func (b *Builder) UseDetections(use func(cuda.Stream, []vision.Detection) error)
 	})
 }
 
-// ObserveDetections is like UseDetections, for a function that queues no work. The host does not wait for it.
-// It calls the function once for each frame, as soon as it has the earlier stages' detections anyway. That is
-// before any function that the stage has given to UseDetections. There must be an earlier stage.
-func (b *Builder) ObserveDetections(observe func([]vision.Detection)) {
-	p := b.program
-	if p.observers == nil {
-		p.observers = map[*step]func([]vision.Detection){}
-	}
-	p.observers[p.lastStep()] = observe
-}
-
 // awaitDetections waits for the steps before end, and returns what they found in this frame.
 func (p *Program) awaitDetections(end int) ([]vision.Detection, error) {
 	if p.gpu != nil {
@@ -57,9 +46,6 @@ func (p *Program) collectDetections(end int) {
 		s := p.steps[p.collectedSteps]
 		if !s.skipped {
 			p.collectStep(s)
-		}
-		if observe := p.observers[s]; observe != nil {
-			observe(p.detections)
 		}
 	}
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // Detector is a built stage that reports detections, as a later stage sees it. The methods that describe a
-// frame may be called from a function given to [Builder.UseDetections].
+// frame may be called from a function given to [Builder.UseDetections], or from [Deferral.Instead].
 type Detector struct {
 	program *Program
 	step    *step

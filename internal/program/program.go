@@ -72,8 +72,6 @@ type Program struct {
 	releases   []func() error
 	// distance is nil unless a stage measures distances.
 	distance func(*vision.Detection) float32
-	// observers holds the functions of [Builder.ObserveDetections], by the step before theirs.
-	observers map[*step]func([]vision.Detection)
 
 	// These describe the last frame. detections holds those of the first collectedSteps steps.
 	frame          Frame

@@ -152,6 +152,7 @@ func (r *Renderer) EndFrame() {
 		pool.current = nil
 		image.Release()
 	}
+	r.program.EndFrame()
 }
 
 // Close frees the images. Those that sinks still hold are freed as they come back.

@@ -92,7 +92,7 @@ func Build(b *program.Builder, settings Settings) error {
 
 	// The stage does not paint over its input, because the bands may already be downloading that.
 	output := b.OutputOver(input)
-	plan := newPlan(b, watchers)
+	plan := newPlan(b, watchers, settings)
 	p := &params{
 		input:          input.Buffers[0],
 		output:         output.Buffers[0],
@@ -111,7 +111,7 @@ func Build(b *program.Builder, settings Settings) error {
 	}
 
 	if len(watchers) > 0 {
-		plan.record(b, settings)
+		plan.record(b)
 	}
 	p.recordMask(b)
 	for i, w := range watchers {
@@ -120,7 +120,7 @@ func Build(b *program.Builder, settings Settings) error {
 		}
 	}
 	p.recordPaint(b)
-	b.Defer(plan.isDue)
+	b.Defer(program.Deferral{IsDue: plan.isDue, Instead: plan.observe})
 	return nil
 }
 

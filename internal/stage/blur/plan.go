@@ -20,11 +20,14 @@ const (
 // the frame, and then the rectangles.
 type plan struct {
 	watchers    []*watcher
+	settings    Settings
 	onHost      *program.Buffer
 	onBackend   *program.Buffer
 	headerBytes int
 	wholeImage  rectangle
 
+	// frame describes the current frame.
+	frame *program.Frame
 	// first is the first frame that the stage has run on, once hasBegun is set.
 	first    program.Frame
 	hasBegun bool
@@ -32,10 +35,12 @@ type plan struct {
 	isResuming bool
 }
 
-func newPlan(b *program.Builder, watchers []*watcher) *plan {
+func newPlan(b *program.Builder, watchers []*watcher, settings Settings) *plan {
 	layout := b.Input().Layout
 	p := &plan{
 		watchers: watchers,
+		settings: settings,
+		frame:    b.Frame(),
 		// The kernels need the rectangles to be aligned.
 		headerBytes: intmath.DivideUp((1+len(watchers))*wordBytes, rectangleBytes) * rectangleBytes,
 		wholeImage:  rectangle{right: int32(layout.Width), bottom: int32(layout.Height)},
@@ -62,23 +67,13 @@ func (p *plan) rectangles() *program.Buffer {
 	return p.onBackend.From(p.headerBytes)
 }
 
-// record records the host's work on the earlier stages' detections, which is done for each frame. It also records
-// the writing of the plan, which is needed only for a frame that is painted.
-func (p *plan) record(b *program.Builder, settings Settings) {
-	frame := b.Frame()
-	b.ObserveDetections(func(found []vision.Detection) {
-		p.isResuming = p.hasJustResumed(frame, settings.Hold)
-		for _, w := range p.watchers {
-			if !w.detector.Skipped() {
-				w.update(found, frame.Seconds)
-			}
-		}
-	})
-
+// record records the writing of the plan, for a frame that is painted.
+func (p *plan) record(b *program.Builder) {
 	onGPU := b.OnGPU()
 	hostRectangles := p.onHost.From(p.headerBytes)
-	b.UseDetections(func(stream cuda.Stream, _ []vision.Detection) error {
-		count := p.write(typed.View[int32](p.onHost), typed.View[rectangle](hostRectangles)[:0], settings.Margin)
+	b.UseDetections(func(stream cuda.Stream, found []vision.Detection) error {
+		p.observe(found)
+		count := p.write(typed.View[int32](p.onHost), typed.View[rectangle](hostRectangles)[:0])
 		if !onGPU {
 			return nil
 		}
@@ -86,8 +81,18 @@ func (p *plan) record(b *program.Builder, settings Settings) {
 	})
 }
 
+// observe takes the earlier stages' detections. It is called once for each frame, painted or not.
+func (p *plan) observe(found []vision.Detection) {
+	p.isResuming = p.hasJustResumed()
+	for _, w := range p.watchers {
+		if !w.detector.Skipped() {
+			w.update(found, p.frame.Seconds)
+		}
+	}
+}
+
 // write fills the header and the memory of the rectangles, and returns the number of those.
-func (p *plan) write(header []int32, rectangles []rectangle, margin float64) int {
+func (p *plan) write(header []int32, rectangles []rectangle) int {
 	hideAll := p.isResuming
 	for i, w := range p.watchers {
 		header[1+i] = 0
@@ -97,7 +102,7 @@ func (p *plan) write(header []int32, rectangles []rectangle, margin float64) int
 			w.knowsExamined = true
 		}
 		hideAll = hideAll || !w.knowsAll || !w.knowsExamined
-		rectangles = w.memory.appendRectangles(rectangles, margin, p.wholeImage)
+		rectangles = w.memory.appendRectangles(rectangles, p.settings.Margin, p.wholeImage)
 	}
 	if hideAll {
 		rectangles = append(rectangles[:0], p.wholeImage)
@@ -116,10 +121,10 @@ func (p *plan) isDue() bool {
 
 // hasJustResumed reports whether boxes from before a reload or a reconnection would still be held. The stage
 // no longer knows those.
-func (p *plan) hasJustResumed(frame *program.Frame, hold float64) bool {
+func (p *plan) hasJustResumed() bool {
 	if !p.hasBegun {
 		p.hasBegun = true
-		p.first = *frame
+		p.first = *p.frame
 	}
-	return p.first.Resumed && frame.Seconds-p.first.Seconds < hold
+	return p.first.Resumed && p.frame.Seconds-p.first.Seconds < p.settings.Hold
 }
