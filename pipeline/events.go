@@ -7,7 +7,7 @@ import (
 )
 
 // eventRecorder passes the events of one camera's tracker to the journal, and keeps the counts that
-// results show. The goroutine of the host stages owns it.
+// results show. The host runner owns it.
 type eventRecorder struct {
 	journal *journal.Camera
 	tracker *cameraTracker

@@ -27,7 +27,7 @@ type frameResult struct {
 	shapes      shapeMemory  // holds the slices of all the result's detections
 
 	// eventsKnown is nil unless the camera's goroutine keeps the frame, in case it has an event. The host
-	// stages' goroutine then sends a value once it has requested any images of that event.
+	// runner then sends a value once it has requested any images of that event.
 	eventsKnown chan<- struct{}
 
 	// Result's Held, Events, Zones and Lines are nil while the host stages run, and are filled in
@@ -40,7 +40,7 @@ type frameResult struct {
 
 // run processes frames until an error comes. It returns nil if the source ends first, or the limit of
 // results is reached.
-func (r *frameRunner) run(ctx context.Context, toHost chan<- *message) error {
+func (r *frameRunner) run(ctx context.Context, host *hostRunner) error {
 	if err := r.connectSinks(); err != nil {
 		return err
 	}
@@ -66,7 +66,7 @@ func (r *frameRunner) run(ctx context.Context, toHost chan<- *message) error {
 		if err := r.offerToRig(ctx, frame); err != nil {
 			return r.abandon(frame, err)
 		}
-		if err := r.processFrame(ctx, frame, toHost); err != nil {
+		if err := r.processFrame(ctx, frame, host); err != nil {
 			return err
 		}
 		r.reportLight()
@@ -74,14 +74,14 @@ func (r *frameRunner) run(ctx context.Context, toHost chan<- *message) error {
 	return r.feedRig(ctx)
 }
 
-// processFrame runs the stages on a frame, and sends the result to [hostRunner.run], which reads
-// toHost. It owns the frame, and releases it on every path.
+// processFrame runs the stages on a frame, and submits the result to the host runner. It owns the frame, and
+// releases it on every path.
 //
 // The sinks' images are requested at two points. beginMessage requests the early ones, which come
 // back from the GPU as part of the stages' run. All others are late: they are requested after that
 // run, and made after the result has been sent on. The images of events are late too, but only the host
 // stages can tell whether they are needed.
-func (r *frameRunner) processFrame(ctx context.Context, frame *camera.Frame, toHost chan<- *message) error {
+func (r *frameRunner) processFrame(ctx context.Context, frame *camera.Frame, host *hostRunner) error {
 	defer r.views.EndFrame()
 
 	m, err := r.beginMessage(ctx, frame)
@@ -103,15 +103,15 @@ func (r *frameRunner) processFrame(ctx context.Context, frame *camera.Frame, toH
 	awaitsEvents := m.Payload.eventsKnown != nil
 
 	if !r.views.HasUnfilled() && !awaitsEvents {
-		// The driver gets the slot back first, because sending can block. The result is good even if
+		// The driver gets the slot back first, because submitting takes time. The result is good even if
 		// the release fails, as it does when the camera has just been unplugged.
 		err := frame.Release()
-		toHost <- m
+		host.submit(ctx, m)
 		return err
 	}
 
 	// The result goes ahead, so that only the sinks that want the remaining images wait for them.
-	toHost <- m
+	host.submit(ctx, m)
 	if awaitsEvents {
 		<-r.eventsKnown
 	}

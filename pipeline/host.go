@@ -15,8 +15,12 @@ import (
 // waits and the ring drops the oldest frames, so that no result grows old in a queue.
 const hostQueueLength = 2
 
-// hostRunner runs one camera's host stages and tracking, and publishes the results. It has a
-// goroutine of its own, which lasts as long as the camera's supervisor runs.
+// hostRunner runs one camera's host stages and tracking, and publishes the results.
+//
+// It does that on a goroutine of its own, while the next frame is on the backend. But a live camera without
+// host stages does it on its own thread. That thread would be idle, and waking another takes longer than tracking.
+//
+// The camera's goroutine calls submit for each message, and finally close.
 type hostRunner struct {
 	stages   []HostStage // ends with tracking, if the camera has that
 	tracking *Tracking
@@ -26,14 +30,22 @@ type hostRunner struct {
 	meter    *meter
 	// replaced is set if a change stops the camera.
 	replaced *atomic.Bool
+
+	// queue is nil if there is no goroutine. done is closed when that has ended.
+	queue chan *message
+	done  chan struct{}
+
+	// err is the error of a stage. It stops the camera, and the messages that still come are discarded.
+	err        error
+	stopCamera func()
 }
 
 // endOfEpoch takes the place of a message when the camera has been lost.
 var endOfEpoch *message
 
-// newHostRunner is called once an earlier supervisor of the same camera has stopped, so that the track
+// startHostRunner is called once an earlier supervisor of the same camera has stopped, so that the track
 // ids and the counts go on from that one's.
-func newHostRunner(s *supervisor) *hostRunner {
+func startHostRunner(ctx context.Context, s *supervisor, stopCamera func()) *hostRunner {
 	tracking := s.config.Tracking
 	tracker := newCameraTracker(tracking, s.events.LastTrack(), s.log)
 	s.state.meter.setCannotCount("")
@@ -43,39 +55,65 @@ func newHostRunner(s *supervisor) *hostRunner {
 	if tracking != nil {
 		stages = append(stages, HostStage{Name: trackName, Process: tracker.update})
 	}
-	return &hostRunner{
-		stages:   stages,
-		tracking: tracking,
-		tracker:  tracker,
-		events:   newEventRecorder(s, tracker),
-		meter:    s.state.meter,
-		replaced: &s.replaced,
+	h := &hostRunner{
+		stages:     stages,
+		tracking:   tracking,
+		tracker:    tracker,
+		events:     newEventRecorder(s, tracker),
+		meter:      s.state.meter,
+		replaced:   &s.replaced,
+		stopCamera: stopCamera,
+	}
+
+	if len(s.config.HostStages) > 0 || !s.config.isLive() {
+		h.queue = make(chan *message, hostQueueLength)
+		h.done = make(chan struct{})
+		go h.runQueue(ctx)
+	}
+	return h
+}
+
+// submit takes over a message. It waits while the queue is full.
+func (h *hostRunner) submit(ctx context.Context, m *message) {
+	if h.queue == nil {
+		h.handle(ctx, m)
+		return
+	}
+	h.queue <- m
+}
+
+func (h *hostRunner) runQueue(ctx context.Context) {
+	defer close(h.done)
+	for m := range h.queue {
+		h.handle(ctx, m)
 	}
 }
 
-// run takes messages until the channel is closed. After a stage's error it stops the camera, and
-// discards the messages that still come. At the end, it ends the open visits.
-func (h *hostRunner) run(ctx context.Context, messages <-chan *message, stopCamera func()) error {
-	defer func() { h.events.endVisits(h.replaced.Load()) }()
-
-	var err error
-	for m := range messages {
-		if m == endOfEpoch {
-			h.events.endVisits(false)
-			continue
-		}
-
-		if err == nil {
-			err = h.runStages(&m.Payload)
-		}
-		if err != nil {
-			stopCamera()
-			h.abandon(m)
-			continue
-		}
-		h.publish(ctx, m)
+// close waits for the queued messages, and ends the open visits. It returns the error of a stage.
+func (h *hostRunner) close() error {
+	if h.queue != nil {
+		close(h.queue)
+		<-h.done
 	}
-	return err
+	h.events.endVisits(h.replaced.Load())
+	return h.err
+}
+
+func (h *hostRunner) handle(ctx context.Context, m *message) {
+	if m == endOfEpoch {
+		h.events.endVisits(false)
+		return
+	}
+
+	if h.err == nil {
+		h.err = h.runStages(&m.Payload)
+	}
+	if h.err != nil {
+		h.stopCamera()
+		h.abandon(m)
+		return
+	}
+	h.publish(ctx, m)
 }
 
 // runStages runs the stages on a result, and adds their time to its latencies.

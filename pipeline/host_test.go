@@ -2,8 +2,10 @@ package pipeline_test
 
 import (
 	"slices"
+	"sync/atomic"
 	"testing"
 
+	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/pipeline"
 	"github.com/zerocam/zerocam/vision"
 )
@@ -34,5 +36,31 @@ func TestAHostStageKeepsItsOwnSlices(t *testing.T) {
 
 	if want := []float64{2, 2, 2, 2, 2, 2}; !slices.Equal(got, want) {
 		t.Errorf("the sink got %v, want %v", got, want)
+	}
+}
+
+func TestALiveCameraGoesOnWhileItsHostStageIsBusy(t *testing.T) {
+	var processed atomic.Int32
+	counter := program.NewStage(program.Spec{
+		Name:  "counter",
+		Kinds: []string{vision.ObjectKind},
+		Build: func(b *program.Builder) error {
+			b.Report(func(found []vision.Detection) []vision.Detection {
+				processed.Add(1)
+				return found
+			})
+			return nil
+		},
+	})
+	awaitSecondFrame := func(*pipeline.Result) error {
+		eventually(t, "the second frame has been processed", func() bool { return processed.Load() >= 2 })
+		return nil
+	}
+	camera := live(counting("door", 0, counter), 200)
+	camera.HostStages = []pipeline.HostStage{{Name: "slow", Process: awaitSecondFrame}}
+
+	stats := run(t, pipeline.Config{Backend: pipeline.CPU, Cameras: []pipeline.Camera{camera}, Frames: 2})
+	if results := stats.Cameras[0].Results; results != 2 {
+		t.Errorf("got %d results, want 2", results)
 	}
 }

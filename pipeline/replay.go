@@ -22,7 +22,7 @@ const leadInSeconds = 2
 // The file goes back to before they began, and each goes on as the visit that the new tracks find in
 // its place.
 //
-// While the camera runs, the goroutine of the host stages owns it.
+// While the camera runs, the host runner owns it.
 type replayFilter struct {
 	// file is nil if the source is not one regular file.
 	file os.FileInfo

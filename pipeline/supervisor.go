@@ -81,6 +81,15 @@ func (c *Camera) traits() camera.Traits {
 	return camera.Config(c.Capture).Traits()
 }
 
+// isLive reports whether the frames come at their own pace. A rig's cameras are all alike in that.
+func (c *cameraConfig) isLive() bool {
+	source := c.Capture
+	if c.isRig() {
+		source = c.team.cameras[0].Capture
+	}
+	return camera.Config(source).IsLive()
+}
+
 func (p *Pipeline) newSupervisor(cam Camera) *supervisor {
 	log := p.config.Log.With(zap.String("camera", cam.Name))
 	if cam.Capture.Log == nil {
@@ -205,19 +214,15 @@ func (s *supervisor) run(ctx context.Context) error {
 	ctx, stopCamera := context.WithCancel(ctx)
 	defer stopCamera()
 
-	toHost := make(chan *message, hostQueueLength)
-	hostErr := make(chan error, 1)
-	host := newHostRunner(s)
-	go func() { hostErr <- host.run(ctx, toHost, stopCamera) }()
+	host := startHostRunner(ctx, s, stopCamera)
 
 	// CUDA's current context belongs to the thread.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 
-	err := s.runEpochs(ctx, toHost)
+	err := s.runEpochs(ctx, host)
 	s.leaveTeam(err != nil)
-	close(toHost)
-	err = errors.Join(err, <-hostErr)
+	err = errors.Join(err, host.close())
 
 	switch {
 	case err != nil:
@@ -231,11 +236,11 @@ func (s *supervisor) run(ctx context.Context) error {
 }
 
 // runEpochs runs the camera, and opens it again after each error that can pass.
-func (s *supervisor) runEpochs(ctx context.Context, toHost chan<- *message) error {
+func (s *supervisor) runEpochs(ctx context.Context, host *hostRunner) error {
 	delay := minRetryDelay
 	loggedReason := ""
 	for {
-		err := s.runEpoch(ctx, toHost)
+		err := s.runEpoch(ctx, host)
 		isCancelled := ctx.Err() != nil && errors.Is(err, ctx.Err())
 		if !s.shouldRetry(err) {
 			// A rig would take a camera that closes without this for lost.
@@ -250,7 +255,7 @@ func (s *supervisor) runEpochs(ctx context.Context, toHost chan<- *message) erro
 			return reason
 		}
 
-		toHost <- endOfEpoch
+		host.submit(ctx, endOfEpoch)
 		s.state.meter.setState(Waiting, err)
 		if s.state.nextEpoch() {
 			// The camera has worked since the last try, so this is a new outage.
@@ -272,7 +277,7 @@ func (s *supervisor) runEpochs(ctx context.Context, toHost chan<- *message) erro
 }
 
 // runEpoch opens the camera, unless prepare has, and runs its frames until it ends or fails.
-func (s *supervisor) runEpoch(ctx context.Context, toHost chan<- *message) error {
+func (s *supervisor) runEpoch(ctx context.Context, host *hostRunner) error {
 	if s.startErr != nil {
 		err := s.startErr
 		s.startErr = nil
@@ -302,7 +307,7 @@ func (s *supervisor) runEpoch(ctx context.Context, toHost chan<- *message) error
 	if err := s.checkFraming(); err != nil {
 		return err
 	}
-	return s.runner.run(ctx, toHost)
+	return s.runner.run(ctx, host)
 }
 
 // checkFraming returns an error if the open camera shows the scene in another way than it did before,

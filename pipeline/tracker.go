@@ -13,7 +13,7 @@ import (
 
 // cameraTracker follows one camera's detections, and watches its zones and lines.
 //
-// The goroutine of the host stages owns it. For each result it calls update, and its
+// The host runner owns it. For each result it calls update, and its
 // eventRecorder then takes the pending events.
 //
 // A camera without [Tracking] has a tracker too, which is never updated.
