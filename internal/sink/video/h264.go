@@ -92,13 +92,20 @@ func (s *H264Stream) Write(r *pipeline.Result) error {
 	}
 	s.writtenSlot = s.timing.slot
 
-	paint := func(layout pixfmt.Layout, frame []byte) {
-		s.painter.paint(layout, frame, s.format, r)
-	}
-	if err := s.process.write(slots, paint); err != nil {
+	if err := s.writeImage(slots, r); err != nil {
 		return s.endProcess(err)
 	}
 	return nil
+}
+
+func (s *H264Stream) writeImage(slots int, r *pipeline.Result) error {
+	if r.Frame.Buffers != nil {
+		// The GPU has converted the image; see view.VideoSink.
+		return s.process.writePixels(slots, r.Frame.Buffers[0])
+	}
+	return s.process.write(slots, func(layout pixfmt.Layout, frame []byte) {
+		s.painter.paint(layout, frame, s.format, r)
+	})
 }
 
 // startIfDue starts ffmpeg, unless the last start was too recent.

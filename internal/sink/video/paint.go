@@ -26,12 +26,6 @@ type painter struct {
 // paint fits the result's image into the size of format f, and converts it into frame. The layout
 // may have one more column and one more row than f. Those repeat their neighbours.
 func (p *painter) paint(layout pixfmt.Layout, frame []byte, f format, r *pipeline.Result) {
-	if r.Frame.Buffers != nil {
-		// The GPU has converted the image; see view.VideoSink.
-		copy(frame, r.Frame.Buffers[0])
-		return
-	}
-
 	src := r.Image
 	drawOverlay := p.overlay && !overlay.IsBlank(r)
 

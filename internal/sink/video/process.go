@@ -36,8 +36,9 @@ type ffmpegProcess struct {
 	killIfStuck bool
 
 	layout pixfmt.Layout
-	// frame holds the IVF frame header and the pixels of the latest frame.
-	frame []byte
+	// header and canvas keep their memory from one frame to the next. canvas is nil until a frame is painted.
+	header []byte
+	canvas []byte
 	// timestamp is that of the latest frame, in slots. It is -1 before the first frame.
 	timestamp     int64
 	framesWritten int
@@ -67,7 +68,6 @@ func (e *Encoder) start(f format, options processOptions) (*ffmpegProcess, error
 		kill:        kill,
 		killIfStuck: options.killIfStuck,
 		layout:      layout,
-		frame:       make([]byte, ffmpeg.IVFFrameHeaderSize+pixfmt.BufferSizes(layout)[0]),
 		timestamp:   -1,
 		exited:      make(chan struct{}),
 	}
@@ -107,9 +107,17 @@ func (p *ffmpegProcess) launch(cmd *exec.Cmd, header []byte) error {
 }
 
 func (p *ffmpegProcess) write(slots int, paint paintFunc) error {
+	if p.canvas == nil {
+		p.canvas = make([]byte, pixfmt.BufferSizes(p.layout)[0])
+	}
+	paint(p.layout, p.canvas)
+	return p.writePixels(slots, p.canvas)
+}
+
+// writePixels is write for a frame that has the encoder's layout already.
+func (p *ffmpegProcess) writePixels(slots int, pixels []byte) error {
 	p.timestamp += int64(slots)
-	ffmpeg.PutIVFFrameHeader(p.frame, p.timestamp)
-	paint(p.layout, p.frame[ffmpeg.IVFFrameHeaderSize:])
+	p.header = ffmpeg.AppendIVFFrameHeader(p.header[:0], len(pixels), p.timestamp)
 
 	if p.killIfStuck {
 		if err := p.stdin.SetWriteDeadline(time.Now().Add(stuckTimeout)); err != nil {
@@ -117,7 +125,10 @@ func (p *ffmpegProcess) write(slots int, paint paintFunc) error {
 		}
 	}
 	p.framesWritten++
-	_, err := p.stdin.Write(p.frame)
+	if _, err := p.stdin.Write(p.header); err != nil {
+		return err
+	}
+	_, err := p.stdin.Write(pixels)
 	return err
 }
 

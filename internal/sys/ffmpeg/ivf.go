@@ -7,9 +7,6 @@ import "encoding/binary"
 const (
 	ivfVersion        = 0
 	ivfFileHeaderSize = 32
-
-	// IVFFrameHeaderSize is the number of bytes before each frame.
-	IVFFrameHeaderSize = 12
 )
 
 // IVFHeader returns the start of a stream. The tag has four characters, and names the codec. The timestamps
@@ -28,9 +25,8 @@ func IVFHeader(tag string, width, height int, ticks, seconds uint32) []byte {
 	return binary.LittleEndian.AppendUint64(b, 0)
 }
 
-// PutIVFFrameHeader fills in the header at the start of frame: the size of what follows the header, and the
-// timestamp in ticks.
-func PutIVFFrameHeader(frame []byte, timestamp int64) {
-	binary.LittleEndian.PutUint32(frame, uint32(len(frame)-IVFFrameHeaderSize))
-	binary.LittleEndian.PutUint64(frame[4:], uint64(timestamp))
+// AppendIVFFrameHeader appends what comes before a frame of the given size. The timestamp is in ticks.
+func AppendIVFFrameHeader(b []byte, size int, timestamp int64) []byte {
+	b = binary.LittleEndian.AppendUint32(b, uint32(size))
+	return binary.LittleEndian.AppendUint64(b, uint64(timestamp))
 }

@@ -88,10 +88,8 @@ func fileHeader(options Options) []byte {
 
 // framed returns a unit as a frame of that input.
 func framed(unit *coded.Unit) []byte {
-	frame := make([]byte, ffmpeg.IVFFrameHeaderSize+len(unit.Data))
-	ffmpeg.PutIVFFrameHeader(frame, unit.Time.Microseconds())
-	copy(frame[ffmpeg.IVFFrameHeaderSize:], unit.Data)
-	return frame
+	header := ffmpeg.AppendIVFFrameHeader(nil, len(unit.Data), unit.Time.Microseconds())
+	return append(header, unit.Data...)
 }
 
 var (
