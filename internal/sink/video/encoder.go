@@ -1,6 +1,7 @@
 package video
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,10 +24,30 @@ const (
 	// firstVersionWithFPSMode is the libavformat of ffmpeg 6. From it on, the sink passes the option
 	// -fps_mode in place of the deprecated -vsync.
 	firstVersionWithFPSMode = 60
-	// These give the time between two key frames. A clip can begin only at a key frame, so it needs more of them.
-	videoKeyframeSeconds = 2
-	clipKeyframeSeconds  = 1
 )
+
+// tuning is what differs between the encoders of the sinks video and clips.
+type tuning struct {
+	// keyframeSeconds is the time between two key frames.
+	keyframeSeconds float64
+	// x264Speed and x264Quality are arguments for libx264. A bit rate replaces the second.
+	x264Speed   []string
+	x264Quality []string
+}
+
+var videoTuning = tuning{
+	keyframeSeconds: 2,
+	x264Speed:       []string{"-preset", "veryfast"},
+}
+
+// clipTuning has more key frames, because a clip can begin only at one. Its encoder runs for each camera all the
+// time, so it has the fastest preset, with the three tools that save most bits for their time. That takes half
+// the CPU time of videoTuning, and this quality factor gives about the same picture.
+var clipTuning = tuning{
+	keyframeSeconds: 1,
+	x264Speed:       []string{"-preset", "ultrafast", "-x264-params", "cabac=1:deblock=1:8x8dct=1"},
+	x264Quality:     []string{"-crf", "26"},
+}
 
 // Encoders other than libx264 get a default bit rate of 0.1 bit per pixel, within these bounds.
 // ffmpeg's own default is 200 kb/s for any size.
@@ -49,8 +70,7 @@ type Encoder struct {
 	program string
 	name    string
 	kbps    int
-	// keyframeSeconds is the time between two key frames.
-	keyframeSeconds float64
+	tuning  tuning
 	// libavformat is the major version of that library, which tells the version of ffmpeg.
 	libavformat int
 }
@@ -64,7 +84,7 @@ var (
 // FindEncoder checks that ffmpeg is installed and has the named encoder. If kbps is 0, the sink
 // chooses the bit rate.
 func FindEncoder(name string, kbps int) (*Encoder, error) {
-	encoder := &Encoder{name: name, kbps: kbps, keyframeSeconds: videoKeyframeSeconds}
+	encoder := &Encoder{name: name, kbps: kbps, tuning: videoTuning}
 	available, err := encoder.findProgram()
 	if errors.Is(err, ErrNoFFmpeg) {
 		return nil, fmt.Errorf("%w, or write Y4M", err)
@@ -82,7 +102,7 @@ func FindEncoder(name string, kbps int) (*Encoder, error) {
 
 // FindH264Encoder is [FindEncoder] for an [H264Stream].
 func FindH264Encoder(name string, kbps int) (*Encoder, error) {
-	encoder := &Encoder{name: name, kbps: kbps, keyframeSeconds: clipKeyframeSeconds}
+	encoder := &Encoder{name: name, kbps: kbps, tuning: clipTuning}
 	available, err := encoder.findProgram()
 	if err != nil {
 		return nil, err
@@ -187,24 +207,27 @@ func fineTimestampArguments(f format) []string {
 // codecArguments configures the encoder. It gets no B-frames and no look-ahead, so that it holds no
 // frames back and can stop at once.
 func (e *Encoder) codecArguments(f format) []string {
-	keyframeInterval := max(int(e.keyframeSeconds*f.rate.fps()), 1)
+	keyframeInterval := max(int(e.tuning.keyframeSeconds*f.rate.fps()), 1)
 	arguments := []string{
 		"-c:v", e.name,
 		"-bf", "0",
 		"-g", strconv.Itoa(keyframeInterval),
 	}
 
-	// Without a bit rate, libx264 encodes at constant quality.
-	kbps := e.kbps
 	if e.name == "libx264" {
-		arguments = append(arguments, "-preset", "veryfast", "-tune", "zerolatency")
-	} else if kbps == 0 {
-		kbps = defaultKbps(f)
+		arguments = append(arguments, "-tune", "zerolatency")
+		arguments = append(arguments, e.tuning.x264Speed...)
 	}
-	if kbps > 0 {
-		arguments = append(arguments, "-b:v", fmt.Sprintf("%dk", kbps))
+	return append(arguments, e.rateArguments(f)...)
+}
+
+// rateArguments sets the bit rate. Without one from the user, libx264 encodes at constant quality.
+func (e *Encoder) rateArguments(f format) []string {
+	if e.kbps == 0 && e.name == "libx264" {
+		return e.tuning.x264Quality
 	}
-	return arguments
+	kbps := cmp.Or(e.kbps, defaultKbps(f))
+	return []string{"-b:v", fmt.Sprintf("%dk", kbps)}
 }
 
 func defaultKbps(f format) int {

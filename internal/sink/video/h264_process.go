@@ -19,7 +19,7 @@ import (
 
 // keyFrameRule keeps the key frames close in time when a slow stage makes a camera drop most of its frames. The
 // encoder's own interval counts frames. The rule allows a millisecond for rounding.
-var keyFrameRule = fmt.Sprintf("expr:isnan(prev_forced_t)+gte(t,prev_forced_t+%d-0.001)", clipKeyframeSeconds)
+var keyFrameRule = fmt.Sprintf("expr:isnan(prev_forced_t)+gte(t,prev_forced_t+%g-0.001)", clipTuning.keyframeSeconds)
 
 // h264Process is an ffmpeg whose encoded frames come back to this process. They come as RTP, which marks the end
 // of a frame. In a bare stream or an MP4, a frame would be complete only with the start of the next.
