@@ -12,9 +12,10 @@ func Encode(l Layout, buffers [][]byte, rgb []byte) {
 	EncodeRows(l, buffers, 0, rgb[:rgbBytes*l.Width*l.Height])
 }
 
-// NewEncoderLayout returns the layout in which zerocam gives frames to a video encoder. Both sides must be even.
+// NewEncoderLayout returns the layout in which zerocam gives frames to a video encoder. Encoders accept only even
+// sides, so an odd one is rounded up.
 func NewEncoderLayout(width, height int) (Layout, error) {
-	layout, err := NewLayout(YUV420, width, height)
+	layout, err := NewLayout(YUV420, width+width%2, height+height%2)
 	layout.Matrix = BT709
 	return layout, err
 }

@@ -51,8 +51,7 @@ type ffmpegProcess struct {
 
 // start runs ffmpeg for one stream.
 func (e *Encoder) start(f format, options processOptions) (*ffmpegProcess, error) {
-	// Encoders for 4:2:0 accept only even sizes.
-	layout, err := pixfmt.NewEncoderLayout(f.width+f.width%2, f.height+f.height%2)
+	layout, err := pixfmt.NewEncoderLayout(f.width, f.height)
 	if err != nil {
 		return nil, err
 	}

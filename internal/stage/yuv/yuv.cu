@@ -37,16 +37,19 @@ KERNEL yuv_from_rgb(yuv::Conversion c) {
   int red = 0;
 #pragma unroll
   for (int i = 0; i < 4; i++) {
-    const u8 *pixel = c.rgb + rgb_bytes * (u32)((y + i / 2) * c.width + x + i % 2);
+    int column = min_of(x + i % 2, c.width - 1);
+    int row = min_of(y + i / 2, c.height - 1);
+    const u8 *pixel = c.rgb + rgb_bytes * (u32)(row * c.width + column);
     lumas[i] = apply(c.weights[0], pixel) >> fraction_bits;
     blue += apply(c.weights[1], pixel);
     red += apply(c.weights[2], pixel);
   }
 
-  // The range is limited, so no value can exceed a byte. The width is even, so each pair is aligned.
-  *(u16 *)(c.luma + y * c.width + x) = lumas[0] | lumas[1] << 8;
-  *(u16 *)(c.luma + (y + 1) * c.width + x) = lumas[2] | lumas[3] << 8;
-  int chroma_index = thread_y() * (c.width / 2) + thread_x();
+  // The range is limited, so no value can exceed a byte. The output's width is even, so each pair is aligned.
+  int width = c.width + c.width % 2;
+  *(u16 *)(c.luma + y * width + x) = lumas[0] | lumas[1] << 8;
+  *(u16 *)(c.luma + (y + 1) * width + x) = lumas[2] | lumas[3] << 8;
+  int chroma_index = thread_y() * (width / 2) + thread_x();
   c.blue[chroma_index] = blue >> (fraction_bits + 2);
   c.red[chroma_index] = red >> (fraction_bits + 2);
 }

@@ -19,12 +19,13 @@ type conversion struct {
 	rgb     *program.Buffer
 	planes  [3]*program.Buffer
 	weights [3]pixfmt.ChannelWeights
-	width   int32
-	height  int32
+	// width and height are those of rgb.
+	width  int32
+	height int32
 }
 
 // Stage returns the last stage of a readback on the GPU. Its input is RGB, and its output has
-// [pixfmt.NewEncoderLayout]. An image with an odd side stays RGB, because that format cannot hold it.
+// [pixfmt.NewEncoderLayout]. If a side is odd, the last column or row is repeated.
 func Stage() program.Stage {
 	return program.NewStage(program.Spec{Name: "yuv", Build: build})
 }
@@ -33,10 +34,6 @@ func build(b *program.Builder) error {
 	input := b.Input()
 	width := input.Layout.Width
 	height := input.Layout.Height
-	if width%2 != 0 || height%2 != 0 {
-		return nil
-	}
-
 	layout, err := pixfmt.NewEncoderLayout(width, height)
 	if err != nil {
 		return err
@@ -53,6 +50,6 @@ func build(b *program.Builder) error {
 	for i := range c.planes {
 		c.planes[i] = output.From(layout.Planes[i].Offset)
 	}
-	b.Launch(ptx, "yuv_from_rgb", [2]int{width / 2, height / 2}, [2]int{32, 8}, c)
+	b.Launch(ptx, "yuv_from_rgb", [2]int{layout.Width / 2, layout.Height / 2}, [2]int{32, 8}, c)
 	return nil
 }

@@ -31,27 +31,29 @@ func convert(t *testing.T, size image.Point) (rgb, converted []byte) {
 	return rgb, r.Read(r.Program().Output())
 }
 
+// withEvenSides repeats the last column or row of an odd side.
+func withEvenSides(rgb []byte, size image.Point) []byte {
+	var padded []byte
+	for y := range size.Y + size.Y%2 {
+		for x := range size.X + size.X%2 {
+			pixel := min(y, size.Y-1)*size.X + min(x, size.X-1)
+			padded = append(padded, rgb[3*pixel:][:3]...)
+		}
+	}
+	return padded
+}
+
 func TestTheGPUGivesTheSameBytesAsTheCPU(t *testing.T) {
 	gpu.Both(t, func(t *testing.T) {
-		for _, size := range []image.Point{{2, 2}, {70, 18}, {128, 34}} {
+		for _, size := range []image.Point{{2, 2}, {70, 18}, {128, 34}, {5, 4}, {4, 5}, {1, 1}} {
 			layout, err := pixfmt.NewEncoderLayout(size.X, size.Y)
 			testenv.Must(t, err)
 			rgb, got := convert(t, size)
 
 			want := make([]byte, pixfmt.BufferSizes(layout)[0])
-			pixfmt.Encode(layout, [][]byte{want}, rgb)
+			pixfmt.Encode(layout, [][]byte{want}, withEvenSides(rgb, size))
 			if !bytes.Equal(got, want) {
 				t.Errorf("the bytes differ at a size of %v", size)
-			}
-		}
-	})
-}
-
-func TestAnImageWithAnOddSideStaysRGB(t *testing.T) {
-	gpu.Both(t, func(t *testing.T) {
-		for _, size := range []image.Point{{5, 4}, {4, 5}} {
-			if rgb, got := convert(t, size); !bytes.Equal(got, rgb) {
-				t.Errorf("an image of %v has changed", size)
 			}
 		}
 	})
