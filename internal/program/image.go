@@ -17,6 +17,9 @@ type Image struct {
 	Tuning *Buffer
 	// Origin is nil unless a remap made the image.
 	Origin *Origin
+	// EncodedBytes is 0 unless the image is the output of a video encoder, which only a readback may have. It is then
+	// the size of the one buffer, and Layout describes the encoder's input.
+	EncodedBytes int
 	// paintedOver is nil unless the image is another one with some pixels replaced.
 	paintedOver *Image
 }

@@ -45,6 +45,9 @@ func (p *Program) NewReadback(from Image, stages ...Stage) (*Readback, error) {
 		step:          s,
 		buffers:       image.Buffers,
 	}
+	if image.EncodedBytes > 0 {
+		r.Sizes = []int{image.EncodedBytes}
+	}
 	if p.gpu == nil {
 		return r, nil
 	}

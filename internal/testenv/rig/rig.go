@@ -125,9 +125,19 @@ func (r *Rig) Detect(frame ...[]byte) []vision.Detection {
 // Read returns the bytes of the last frame's input or output image.
 func (r *Rig) Read(image program.Image) []byte {
 	r.t.Helper()
-	readback, pixels := r.newReadback(image)
-	testenv.Must(r.t, r.program.Read(r.lastSlot, readback, pixels))
-	return pixels.Bytes
+	return r.Reader(image)()
+}
+
+// Reader returns a function that reads an image of the last frame, after some stages. Each call of it overwrites
+// the bytes.
+func (r *Rig) Reader(image program.Image, stages ...kernels.Stage) func() []byte {
+	r.t.Helper()
+	readback, pixels := r.newReadback(image, stages...)
+	return func() []byte {
+		r.t.Helper()
+		testenv.Must(r.t, r.program.Read(r.lastSlot, readback, pixels))
+		return pixels.Bytes
+	}
 }
 
 // Finish does the work that the last frame has left, as a pipeline does before it releases that frame.
