@@ -77,8 +77,8 @@ func (p *Pipeline) adaptOutputs(
 		if keepsVideo {
 			adapter.videoSink = videoSink
 			queued.LateImages = true
-			queued.TakesStreams = videoSink.TakesStreams()
-			queued.View.ForEncoder = queued.TakesStreams
+			queued.View.Video = videoSink.Video()
+			queued.TakesStreams = queued.View.Video.Step != view.LeftAsRGB
 			videoSink.OnLostEvents(func(count int) { p.journal.CountLostBySink(output.Name, count) })
 		}
 		adapted = append(adapted, queued)

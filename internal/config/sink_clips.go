@@ -29,7 +29,7 @@ type clipsSettings struct {
 	View        string   `key:"view" default:"remapped" oneof:"remapped raw"`
 	MaxSide     int      `key:"max_side" min:"2" max:"16384"`
 	Overlay     bool     `key:"overlay" default:"false"`
-	Encoder     string   `key:"encoder" default:"libx264"`
+	Encoder     string   `key:"encoder" default:"auto"`
 	BitrateKbps int      `key:"bitrate_kbps" min:"10" max:"1000000"`
 
 	// ignored names those of the sink's cameras that can have no clip.
@@ -125,6 +125,10 @@ func (s *clipsSettings) findEncoder(c *checker, at schema.Path) *video.Encoder {
 	if !c.keysValid(at, "encoder") {
 		return nil
 	}
+	if s.Encoder == video.AutoEncoder && c.settings.Backend == pipeline.CUDA && !s.Overlay {
+		return video.GPUEncoder(s.BitrateKbps)
+	}
+
 	encoder, err := video.FindH264Encoder(s.Encoder, s.BitrateKbps)
 	if errors.Is(err, video.ErrNoFFmpeg) {
 		c.addError(at, err)

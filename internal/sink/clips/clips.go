@@ -5,7 +5,7 @@
 //		Write ─▶ recorder ─▶ encoder or copier ─▶ cutter ─▶ clip ─▶ store
 //
 //	  - Write turns a result's detections and events into notes (note.go).
-//	  - The recorder's goroutine gets compressed frames, called samples. It has ffmpeg encode the images
+//	  - The recorder's goroutine gets compressed frames, called samples. It encodes the images
 //	    (encoder.go), or takes a network camera's own frames (copier.go).
 //	  - The cutter's goroutine keeps the latest samples as the pre-roll, and decides which belong in a clip.
 //	  - A clip is an MP4 (mp4.go) and a JSON file (sidecar.go). The store keeps the clips within the quota.
@@ -28,7 +28,7 @@ import (
 	"github.com/zerocam/zerocam/pipeline"
 )
 
-// imageLoans is how many of a camera's images may wait for ffmpeg, besides the room in the sink's queue.
+// imageLoans is how many of a camera's images may wait for its recorder, besides the room in the sink's queue.
 const imageLoans = 4
 
 // Options configures a [Sink].
@@ -117,9 +117,12 @@ func (s *Sink) wantsVideo(camera string, _ uint64) bool {
 	return !slices.Contains(s.options.Ignored, camera)
 }
 
-// TakesStreams reports whether a camera's own stream will do in place of its images.
-func (s *Sink) TakesStreams() bool {
-	return !s.options.Overlay
+// Video returns a GPU's share in making the clips.
+func (s *Sink) Video() view.Video {
+	if s.options.Overlay {
+		return view.Video{Step: view.LeftAsRGB}
+	}
+	return s.options.Encoder.ShareOfGPU()
 }
 
 // ReceiveStream takes the stream of the next result's camera, or nil.

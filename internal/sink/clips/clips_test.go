@@ -165,7 +165,7 @@ func (r *run) stop() error {
 func decode(t *testing.T, clip savedClip, format string, frameBytes int) [][]byte {
 	t.Helper()
 	var complaints bytes.Buffer
-	cmd := exec.CommandContext(t.Context(), "ffmpeg", "-v", "error", "-i", clip.path,
+	cmd := exec.CommandContext(t.Context(), testenv.Program(t, testenv.FFmpeg, "ffmpeg"), "-v", "error", "-i", clip.path,
 		"-vsync", "passthrough", "-enc_time_base", "1/90000", "-pix_fmt", format, "-f", "rawvideo", "-")
 	cmd.Stderr = &complaints
 	pixels, err := cmd.Output()
@@ -187,11 +187,16 @@ func streetFrames(t *testing.T, clip savedClip) []int {
 
 func TestAClipShowsItsEventAtItsOffset(t *testing.T) {
 	testenv.CheckLeaks(t)
+	checkEventsAtOffsets(t, pipeline.CPU, findEncoder(t))
+}
+
+func checkEventsAtOffsets(t *testing.T, backend pipeline.Backend, encoder *video.Encoder) {
+	t.Helper()
 	dir := t.TempDir()
 	const name = `-i "$(door)"/..`
 	crossesTwice := func(r *pipeline.Result) bool { return r.Sequence >= 17 && r.Sequence < 52 }
-	options := Options{Dir: dir, Before: 500 * time.Millisecond, After: 300 * time.Millisecond, Encoder: findEncoder(t)}
-	must(t, <-startRun(t, options, withWalker(street(name, streetLevels), crossesTwice)).ended)
+	options := Options{Dir: dir, Before: 500 * time.Millisecond, After: 300 * time.Millisecond, Encoder: encoder}
+	must(t, <-startRunOn(t, backend, options, withWalker(street(name, streetLevels), crossesTwice)).ended)
 
 	clips := readClips(t, dir)
 	if len(clips) != 2 {

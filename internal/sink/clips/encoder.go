@@ -8,7 +8,7 @@ import (
 	"github.com/zerocam/zerocam/internal/sink/video"
 )
 
-// encoder is the [source] that has ffmpeg encode the results' images.
+// encoder is the [source] that encodes the results' images, with the GPU or with ffmpeg.
 type encoder struct {
 	*shared
 	origin   origin
@@ -46,7 +46,7 @@ func (e *encoder) write(j *job) {
 	}
 }
 
-// receive is called by the goroutine that reads ffmpeg's output.
+// receive can be called by the goroutine that reads ffmpeg's output.
 func (e *encoder) receive(unit *coded.Unit) {
 	encoded, err := newSample(unit)
 	if err != nil {

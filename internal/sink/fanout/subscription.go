@@ -61,6 +61,9 @@ func (s *subscription[R]) connect(q *queue[R], images *view.Pool, stream *coded.
 	if s.queue != q {
 		s.loans = make(chan struct{}, q.output.Loans)
 	}
+	if s.queue != q && images != nil {
+		images.Restart()
+	}
 	s.queue = q
 }
 

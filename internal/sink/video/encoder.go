@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/zerocam/zerocam/internal/sink/view"
 	"github.com/zerocam/zerocam/internal/sys/ffmpeg"
 )
 
@@ -71,6 +72,8 @@ type Encoder struct {
 	name    string
 	kbps    int
 	tuning  tuning
+	// prefersGPU is set if ffmpeg is only for the images that zerocam's own encoder does not take.
+	prefersGPU bool
 	// libavformat is the major version of that library, which tells the version of ffmpeg.
 	libavformat int
 }
@@ -100,9 +103,30 @@ func FindEncoder(name string, kbps int) (*Encoder, error) {
 	return encoder, nil
 }
 
-// FindH264Encoder is [FindEncoder] for an [H264Stream].
+// AutoEncoder names zerocam's own H.264 encoder, with libx264 for the images that no GPU can encode.
+const AutoEncoder = "auto"
+
+// GPUEncoder is [AutoEncoder] without libx264, for an [H264Stream] whose images all come quantised.
+func GPUEncoder(kbps int) *Encoder {
+	return &Encoder{kbps: kbps, tuning: clipTuning, prefersGPU: true}
+}
+
+// ShareOfGPU says what a GPU is to do with the images of an [H264Stream].
+func (e *Encoder) ShareOfGPU() view.Video {
+	if e.prefersGPU {
+		return view.Video{Step: view.Quantised, Kbps: e.kbps}
+	}
+	return view.Video{Step: view.Converted}
+}
+
+// FindH264Encoder is [FindEncoder] for an [H264Stream]. It also takes the name [AutoEncoder].
 func FindH264Encoder(name string, kbps int) (*Encoder, error) {
-	encoder := &Encoder{name: name, kbps: kbps, tuning: clipTuning}
+	prefersGPU := name == AutoEncoder
+	if prefersGPU {
+		name = "libx264"
+	}
+
+	encoder := &Encoder{name: name, kbps: kbps, tuning: clipTuning, prefersGPU: prefersGPU}
 	available, err := encoder.findProgram()
 	if err != nil {
 		return nil, err

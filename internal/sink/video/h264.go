@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/zerocam/zerocam/internal/camera/network/coded"
+	"github.com/zerocam/zerocam/internal/format/h264enc"
 	"github.com/zerocam/zerocam/internal/format/pixfmt"
 	"github.com/zerocam/zerocam/pipeline"
 )
@@ -16,14 +17,14 @@ const restartInterval = 2 * time.Second
 
 // H264Options configures an [H264Stream].
 type H264Options struct {
-	// Encoder comes from [FindH264Encoder].
+	// Encoder comes from [FindH264Encoder] or [GPUEncoder].
 	Encoder *Encoder
 	// Cameras is how many cameras share the cores.
 	Cameras int
 	// Overlay draws the detections, zones and lines on the video.
 	Overlay bool
-	// OnUnit is called with each encoded frame, in order, from another goroutine. It may keep the unit, whose
-	// Time is that of [H264Stream.Place]. It is not called after Close has returned.
+	// OnUnit is called with each encoded frame, in order, and maybe from another goroutine. It must not keep the
+	// unit, whose Time is that of [H264Stream.Place]. It is not called after Close has returned.
 	OnUnit func(*coded.Unit)
 	// OnLoss is called with the number of frames that will give no unit.
 	OnLoss func(frames int)
@@ -41,6 +42,8 @@ type H264Stream struct {
 	// timing is nil before the first frame.
 	timing *timing
 
+	// writer is nil unless the frames come quantised. They then need no process.
+	writer *h264enc.Writer
 	// process is nil before the first frame, and after a failure.
 	process *h264Process
 	// writtenSlot is the slot of the last frame that the process was given.
@@ -77,6 +80,29 @@ func (s *H264Stream) Place(r *pipeline.Result) (time.Duration, bool) {
 
 // Write encodes the image of the result that has just been placed. After an error, the stream can be used on.
 func (s *H264Stream) Write(r *pipeline.Result) error {
+	if s.options.Encoder.prefersGPU && r.Frame.Buffers != nil {
+		s.writeQuantised(r)
+		return nil
+	}
+	return s.writeToFFmpeg(r)
+}
+
+// writeQuantised finishes a frame that the GPU has begun to encode; see view.VideoSink.
+func (s *H264Stream) writeQuantised(r *pipeline.Result) {
+	if s.writer == nil {
+		s.writer = h264enc.NewWriter(s.format.rate.fps())
+	}
+
+	frame := h264enc.FrameIn(r.Frame.Buffers[0])
+	data := s.writer.Write(frame)
+	if data == nil {
+		s.options.OnLoss(1)
+		return
+	}
+	s.options.OnUnit(&coded.Unit{Data: data, IsKey: frame.IsKey(), Time: s.timing.elapsed()})
+}
+
+func (s *H264Stream) writeToFFmpeg(r *pipeline.Result) error {
 	if s.process == nil {
 		if err := s.startIfDue(r); s.process == nil {
 			s.options.OnLoss(1)

@@ -37,7 +37,7 @@ func (i *Image) Wait() bool {
 	return i.filled
 }
 
-// IsRGB reports whether a filled image of any view but the native one is RGB; see [Spec.ForEncoder].
+// IsRGB reports whether a filled image of any view but the native one is RGB; see [Spec.Video].
 func (i *Image) IsRGB() bool {
 	return i.pool.readback.Layout.Format == pixfmt.RGB24
 }

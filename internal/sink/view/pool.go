@@ -8,6 +8,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/internal/stage/h264"
 	"github.com/zerocam/zerocam/internal/sys/ffi"
 	"github.com/zerocam/zerocam/internal/sys/memory"
 )
@@ -23,6 +24,7 @@ type Pool struct {
 	renderer *Renderer
 	spec     Spec
 	readback *program.Readback // nil until the first image is allocated
+	encoder  *h264.Encoder     // nil unless the readback has one
 	current  *Image            // that of the present frame, or nil if none was requested
 
 	mu     sync.Mutex
@@ -88,7 +90,7 @@ func (p *Pool) allocate(image *Image) error {
 	}
 
 	if p.readback == nil {
-		readback, err := p.spec.newReadback(r.program, r.onGPU)
+		readback, err := p.spec.newReadback(r.program, r.onGPU, p.videoStages()...)
 		if err != nil {
 			return err
 		}

@@ -45,8 +45,10 @@ func (r *Renderer) Pool(spec Spec) *Pool {
 
 	// The policy does not change the images, so sinks that differ only in that share them.
 	spec.Blurred = RefuseBlurred
-	// The CPU backend leaves the conversion to the sink, so that it does not hold up the camera.
-	spec.ForEncoder = spec.ForEncoder && r.onGPU
+	if !r.onGPU {
+		// The CPU backend leaves that work to the sink, so that it does not hold up the camera.
+		spec.Video = Video{}
+	}
 	spec = spec.within(r.program)
 	for _, pool := range r.pools {
 		if pool.spec == spec {

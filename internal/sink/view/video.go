@@ -1,21 +1,64 @@
 package view
 
-import "github.com/zerocam/zerocam/internal/camera/network/coded"
+import (
+	"github.com/zerocam/zerocam/internal/camera/network/coded"
+	"github.com/zerocam/zerocam/internal/program"
+	"github.com/zerocam/zerocam/internal/stage/h264"
+	"github.com/zerocam/zerocam/internal/stage/yuv"
+)
+
+// VideoStep says how far a GPU takes an image on its way into a video.
+type VideoStep int
+
+const (
+	// LeftAsRGB is for an image that is drawn on, or goes into no video.
+	LeftAsRGB VideoStep = iota
+	// Converted gives the image pixfmt.NewEncoderLayout.
+	Converted
+	// Quantised gives an h264enc.Frame. Each such image depends on the pool's previous one, except for key frames.
+	Quantised
+)
+
+// Video describes a GPU's share in making a video.
+type Video struct {
+	Step VideoStep
+	// Kbps is the bit rate of quantised frames. 0 keeps their quality constant.
+	Kbps int
+}
 
 // VideoSink is a sink of images that keeps the video around each event.
 //
 // Unlike other sinks of images, it is given every event, even if that event's frame was dropped, and so also
 // results that have only events. Its images are always made after the result has gone on its way.
 type VideoSink interface {
-	// TakesStreams reports whether a camera's own H.264 will do in place of its images. The answer must not change.
-	// Such a sink needs no RGB either. If a result has a Frame, that is its image as a video encoder takes it, and
-	// its Image has only a size.
-	TakesStreams() bool
+	// Video returns the same each time. If a result has a Frame, that is what the GPU has made of its image, and its
+	// Image has only a size. Unless the step is LeftAsRGB, a camera's own H.264 will also do in place of its images.
+	Video() Video
 	// ReceiveStream is called before each Write. If the stream is not nil, the result has no image.
 	ReceiveStream(*coded.History)
 	// OnLostEvents is called before the first Write. The sink then calls report, from any goroutine, with the number
 	// of events of which it could save no video.
 	OnLostEvents(report func(count int))
+}
+
+// videoStages returns the stages that take the pool's RGB image as far as its spec says.
+func (p *Pool) videoStages() []program.Stage {
+	switch p.spec.Video.Step {
+	case Converted:
+		return []program.Stage{yuv.Stage()}
+	case Quantised:
+		p.encoder = h264.NewEncoder(p.spec.Video.Kbps)
+		return []program.Stage{yuv.Stage(), p.encoder.Stage()}
+	default:
+		return nil
+	}
+}
+
+// Restart makes the next image depend on no earlier one, so that a new sink can begin with it.
+func (p *Pool) Restart() {
+	if p.encoder != nil {
+		p.encoder.Restart()
+	}
 }
 
 // Stream returns the camera's compressed frames if they show the same as a view. Otherwise it returns nil, as it

@@ -8,7 +8,6 @@ package view
 import (
 	"github.com/zerocam/zerocam/internal/format/pixfmt"
 	"github.com/zerocam/zerocam/internal/program"
-	"github.com/zerocam/zerocam/internal/stage/yuv"
 	"github.com/zerocam/zerocam/kernels"
 )
 
@@ -35,14 +34,15 @@ type Spec struct {
 	// Maps draws the stages' maps on the image, and Tensors puts their tensors behind it.
 	Maps    bool
 	Tensors bool
-	// ForEncoder converts the image to YUV 4:2:0, if the backend is a GPU and both sides are even.
-	ForEncoder bool
+	// Video takes effect only if the backend is a GPU.
+	Video Video
 	// Blurred says whether the view may show what a camera hides.
 	Blurred BlurPolicy
 }
 
-// newReadback prepares the work that makes the view on the backend and brings it to the host.
-func (s Spec) newReadback(p *program.Program, onGPU bool) (*program.Readback, error) {
+// newReadback prepares the work that makes the view on the backend and brings it to the host. That work ends
+// with the given stages.
+func (s Spec) newReadback(p *program.Program, onGPU bool, last ...program.Stage) (*program.Readback, error) {
 	if s.Kind == Native {
 		return p.NewReadback(p.Input())
 	}
@@ -69,9 +69,7 @@ func (s Spec) newReadback(p *program.Program, onGPU bool) (*program.Readback, er
 	if s.Maps {
 		stages = append(stages, p.Painters()...)
 	}
-	if s.ForEncoder {
-		stages = append(stages, yuv.Stage())
-	}
+	stages = append(stages, last...)
 
 	readback, err := p.NewReadback(from, stages...)
 	if err == nil && s.Tensors {
