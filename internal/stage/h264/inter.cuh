@@ -35,17 +35,13 @@ DEVICE void predict_chroma(const Plane &previous, Motion eighths, const Block &b
   }
 }
 
-}  // namespace h264
-
-// h264_predicted has a block of threads for each macroblock.
-KERNEL h264_predicted(h264::Encoder e) {
-  using namespace h264;
+DEVICE void encode_inter(const Encoder &e, int column, int row) {
   SHARED Search search;
-  Macroblock &m = e.macroblocks[blockIdx.y * e.columns + blockIdx.x];
-  Block b = own_block(blockIdx.x, blockIdx.y);
+  Macroblock &m = e.macroblocks[row * e.columns + column];
+  Block b = own_block(column, row);
   u32 previous = e.control->header.number - 1;
 
-  Area area = {decoded_plane(e, previous, 0), (int)blockIdx.x * macroblock_side, (int)blockIdx.y * macroblock_side};
+  Area area = {decoded_plane(e, previous, 0), column * macroblock_side, row * macroblock_side};
   Match match = find_motion(e, search, area, m.motion);
   Motion motion = {(short)(4 * match.pixels.x + match.quarters.x), (short)(4 * match.pixels.y + match.quarters.y)};
   if (threadIdx.x == 0) {
@@ -59,4 +55,13 @@ KERNEL h264_predicted(h264::Encoder e) {
     predict_chroma(decoded_plane(e, previous, b.plane), motion, b, prediction);
   }
   encode_residual(e, m, b, prediction, false);
+}
+
+}  // namespace h264
+
+// In h264_predicted, any number of blocks of threads share the macroblocks.
+KERNEL h264_predicted(h264::Encoder e) {
+  for (int index = blockIdx.x; index < e.columns * e.rows; index += gridDim.x) {
+    h264::encode_inter(e, index % e.columns, index / e.columns);
+  }
 }
