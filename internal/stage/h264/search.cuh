@@ -14,13 +14,15 @@ enum {
   rounds = 3,
   // Only every other row is compared.
   compared_rows = macroblock_side / 2,
+  word_pixels = 4,
+  row_words = macroblock_side / word_pixels,
   // max_motion is in pixels. The headers of the stream promise it.
   max_motion = 120,
 };
 
 // Search is the shared memory of a search.
 struct Search {
-  u8 wanted[compared_rows][macroblock_side];
+  alignas(16) u32 wanted[compared_rows][row_words];
   // These are the rows' differences without motion, and with the previous frame's.
   int start_differences[2][compared_rows];
   int best_scores[rounds];
@@ -48,14 +50,30 @@ DEVICE Motion within_picture(const Area &area, Motion motion) {
   return {(short)clamp(x, -max_motion, max_motion), (short)clamp(y, -max_motion, max_motion)};
 }
 
+// row_difference loads aligned words, and picks the pixels from them. The last word may lie in the chroma.
 DEVICE int row_difference(const Search &search, const Area &area, Motion motion, int row) {
-  const u8 *found = area.previous.at(area.x + motion.x, area.y + motion.y + 2 * row);
+  int x = area.x + motion.x;
+  int misalignment = x % word_pixels;
+  const u32 *words = (const u32 *)area.previous.at(x - misalignment, area.y + motion.y + 2 * row);
+  u32 digits = 0x3210 + 0x1111 * misalignment;
+
   int sum = 0;
 #pragma unroll
-  for (int i = 0; i < macroblock_side; i++) {
-    sum += abs_diff<int>(search.wanted[row][i], read_only(found + i));
+  for (int i = 0; i < row_words; i++) {
+    u32 found = pick_bytes(read_only(words + i), read_only(words + i + 1), digits);
+    sum += byte_differences(search.wanted[row][i], found);
   }
   return sum;
+}
+
+// word_of packs four pixels, of which pixel_at gives each by its column in the macroblock.
+template <class F> DEVICE u32 word_of(int word, F pixel_at) {
+  u32 pixels = 0;
+#pragma unroll
+  for (int i = 0; i < word_pixels; i++) {
+    pixels |= (u32)pixel_at(word * word_pixels + i) << (8 * i);
+  }
+  return pixels;
 }
 
 DEVICE int difference_at_pixels(const Search &search, const Area &area, Motion motion) {
@@ -71,8 +89,8 @@ DEVICE int difference_at_quarters(const Search &search, Motion quarters) {
   int sum = 0;
   for (int row = 0; row < compared_rows; row++) {
 #pragma unroll
-    for (int i = 0; i < macroblock_side; i++) {
-      sum += abs_diff<int>(search.wanted[row][i], found.at(i, 2 * row));
+    for (int i = 0; i < row_words; i++) {
+      sum += byte_differences(search.wanted[row][i], word_of(i, [&](int x) { return found.at(x, 2 * row); }));
     }
   }
   return sum;
@@ -92,8 +110,8 @@ DEVICE Match begin_search(const Encoder &e, Search &search, const Area &area, Mo
   if (row < compared_rows) {
     Plane source = source_plane(e, 0);
 #pragma unroll
-    for (int i = 0; i < macroblock_side; i++) {
-      search.wanted[row][i] = source.clamped(area.x + i, area.y + 2 * row);
+    for (int i = 0; i < row_words; i++) {
+      search.wanted[row][i] = word_of(i, [&](int x) { return source.clamped(area.x + x, area.y + 2 * row); });
     }
     search.start_differences[0][row] = row_difference(search, area, Motion{}, row);
     search.start_differences[1][row] = row_difference(search, area, previous, row);

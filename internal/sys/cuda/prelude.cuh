@@ -61,6 +61,13 @@ DEVICE float half_to_float(u16 half) {
 // and high.
 DEVICE u32 pick_bytes(u32 low, u32 high, u32 digits) { return __nvvm_prmt(low, high, digits); }
 
+// byte_differences is CUDA's __vsadu4. It adds up the absolute differences of the four pairs of bytes.
+DEVICE u32 byte_differences(u32 a, u32 b) {
+  u32 sum;
+  asm("vabsdiff4.u32.u32.u32.add %0, %1, %2, %3;" : "=r"(sum) : "r"(a), "r"(b), "r"(0));
+  return sum;
+}
+
 DEVICE void trap() { asm volatile("trap;"); }
 
 DEVICE int atomic_add(int *p, int v) { return __nvvm_atom_add_gen_i(p, v); }

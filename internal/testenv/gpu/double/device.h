@@ -105,6 +105,14 @@ inline unsigned pick_bytes(unsigned low, unsigned high, unsigned digits) {
   return word;
 }
 
+inline unsigned byte_differences(unsigned a, unsigned b) {
+  unsigned sum = 0;
+  for (int shift = 0; shift < 32; shift += 8) {
+    sum += __builtin_abs((int)(a >> shift & 0xFF) - (int)(b >> shift & 0xFF));
+  }
+  return sum;
+}
+
 inline int atomic_add(int *address, int value) {
   int old = *address;
   *address += value;
