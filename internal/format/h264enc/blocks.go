@@ -16,7 +16,7 @@ const (
 	allChroma
 )
 
-// These are the index in [zigzag] of a block's first level.
+// These are the index of the first level that a block writes.
 const (
 	withDC    = 0
 	withoutDC = 1
@@ -48,11 +48,7 @@ func (p pattern) isEmpty() bool {
 }
 
 func (s *slice) writeLumaDC() {
-	var levels [BlockLevels]int16
-	for i, place := range zigzag {
-		levels[i] = s.current.LumaDC[place]
-	}
-	s.bits.levels(levels[:], s.tokensFor(0), zeroCounts)
+	writeLevels(s.bits, s.current.LumaDC[:], s.tokensFor(0), zeroCounts)
 }
 
 func (s *slice) writeLuma(coded pattern, first int) {
@@ -66,7 +62,7 @@ func (s *slice) writeLuma(coded pattern, first int) {
 func (s *slice) writeChroma(coded pattern) {
 	if coded.chroma >= chromaDC {
 		for plane := range chromaPlanes {
-			s.bits.levels(s.current.ChromaDC[plane][:], chromaDCTokens, chromaDCZeroCounts)
+			writeLevels(s.bits, s.current.ChromaDC[plane][:], chromaDCTokens, chromaDCZeroCounts)
 		}
 	}
 	if coded.chroma == allChroma {
@@ -82,12 +78,7 @@ func (s *slice) writeBlock(block, first int) {
 		s.bits.code(tokens[0][0])
 		return
 	}
-
-	var levels [BlockLevels]int16
-	for i, place := range zigzag {
-		levels[i] = int16(s.current.Blocks[block][place])
-	}
-	s.bits.levels(levels[first:], tokens, zeroCounts)
+	writeLevels(s.bits, s.current.Blocks[block][first:], tokens, zeroCounts)
 }
 
 // neighbour names the block beside or above another one. It can be in the macroblock on that side.

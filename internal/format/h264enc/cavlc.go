@@ -1,21 +1,26 @@
 package h264enc
 
+import (
+	"math/bits"
+	"slices"
+)
+
 // maxTrailingOnes is how many of a block's last levels need only their sign, if they are 1 or -1.
 const maxTrailingOnes = 3
 
-// levels writes one block in CAVLC, by section 9.2. No level may be larger than 2,000.
+// writeLevels writes one block in CAVLC, by section 9.2. No level may be larger than 2,000.
 //
 // The code goes from the last level to the first. It gives the number of levels that are not zero, then their values,
 // then the number of zeros before the last of them, and then how those zeros are spread.
-func (w *bitWriter) levels(levels []int16, tokens, zeroCounts [][]code) {
+func writeLevels[Level int8 | int16](w *bitWriter, levels []Level, tokens, zeroCounts [][]code) {
 	var values, places [BlockLevels]int
-	count := 0
-	for place := len(levels) - 1; place >= 0; place-- {
-		if levels[place] != 0 {
-			values[count] = int(levels[place])
-			places[count] = place
-			count++
-		}
+	present := presentLevels(levels)
+	count := bits.OnesCount32(present)
+	for i := range count {
+		place := bits.Len32(present) - 1
+		present ^= 1 << place
+		values[i] = int(levels[place])
+		places[i] = place
 	}
 
 	ones := 0
@@ -37,6 +42,17 @@ func (w *bitWriter) levels(levels []int16, tokens, zeroCounts [][]code) {
 		w.code(zeroRuns[min(zeros, len(zeroRuns))-1][run])
 		zeros -= run
 	}
+}
+
+// presentLevels returns a bit for each level, which is set unless that is zero. Where the zeros lie cannot be
+// predicted, so this has no branch.
+func presentLevels[Level int8 | int16](levels []Level) uint32 {
+	var present uint32
+	for _, level := range slices.Backward(levels) {
+		isPresent := min(uint32(level), 1)
+		present = present<<1 | isPresent
+	}
+	return present
 }
 
 // values writes levels that are not zero. Their code adapts, as the later ones tend to be larger.

@@ -79,7 +79,7 @@ type Motion [2]int16
 // them, and all the rest from the pixels to their left. In any other frame, each is predicted from the frame before.
 //
 // A block's first level, called DC, stands for its mean. Chroma blocks keep theirs apart from their other levels, and
-// so do the luma blocks of a key frame. All levels are in raster order.
+// so do the luma blocks of a key frame. All levels are in the standard's zigzag order, from coarse to fine.
 type Macroblock struct {
 	// Counts holds the number of levels in each of Blocks that are not zero.
 	Counts   [blockCount]uint8

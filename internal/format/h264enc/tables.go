@@ -159,6 +159,3 @@ var patternNumbers = [3][16]int{
 	{1, 32, 33, 36, 34, 37, 44, 40, 35, 45, 38, 41, 39, 42, 43, 19},
 	{6, 24, 25, 20, 26, 21, 46, 28, 27, 47, 22, 29, 23, 30, 31, 12},
 }
-
-// zigzag lists the places of a block's levels in the order in which they are written. It is Table 8-13.
-var zigzag = [BlockLevels]int{0, 1, 4, 8, 5, 2, 3, 6, 9, 12, 13, 10, 7, 11, 14, 15}

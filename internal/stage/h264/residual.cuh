@@ -58,13 +58,19 @@ DEVICE void drop_noise(const Exchange &exchange, Samples &levels) {
   }
 }
 
+// zigzag_index returns where the level at a place of a block is stored. It is the inverse of the standard's Table 8-13.
+DEVICE int zigzag_index(int place) {
+  const u64 digits = 0xFEA9'DB83'C742'6510;
+  return digits >> (4 * place) & 15;
+}
+
 // store_levels returns the number of levels that are not zero.
 DEVICE int store_levels(Macroblock &m, const Samples &levels) {
   Levels bytes;
   int count = 0;
 #pragma unroll
   for (int i = 0; i < block_samples; i++) {
-    bytes.at[i] = levels[i];
+    bytes.at[zigzag_index(i)] = levels[i];
     count += levels[i] != 0;
   }
 
@@ -76,8 +82,11 @@ DEVICE int store_levels(Macroblock &m, const Samples &levels) {
 }
 
 DEVICE void store_dc_level(Macroblock &m, const Block &b, int level) {
-  short *levels = b.plane == 0 ? m.luma_dc : m.chroma_dc[b.plane - 1];
-  levels[place_of(b)] = level;
+  if (b.plane == 0) {
+    m.luma_dc[zigzag_index(place_of(b))] = level;
+  } else {
+    m.chroma_dc[b.plane - 1][place_of(b)] = level;
+  }
 }
 
 DEVICE void store_decoded(const Encoder &e, const Block &b, const Samples &prediction, const Samples &residual) {
