@@ -115,7 +115,7 @@ func (e *Encoder) build(b *program.Builder) error {
 	}
 
 	e.keyLaunches = []*cuda.Launch{e.prepare(b, "h264_key_column", 1, 1), e.prepare(b, "h264_key_rows", 1, rows)}
-	e.predictedLaunches = []*cuda.Launch{e.prepare(b, "h264_predicted", columns*rows, 1)}
+	e.predictedLaunches = []*cuda.Launch{e.prepare(b, "h264_predicted", columns, rows)}
 	b.Call(e.queueFrame)
 	b.SetInput(program.Image{
 		Layout:       input.Layout,

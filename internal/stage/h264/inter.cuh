@@ -59,9 +59,5 @@ DEVICE void encode_inter(const Encoder &e, int column, int row) {
 
 }  // namespace h264
 
-// In h264_predicted, any number of blocks of threads share the macroblocks.
-KERNEL h264_predicted(h264::Encoder e) {
-  for (int index = blockIdx.x; index < e.columns * e.rows; index += gridDim.x) {
-    h264::encode_inter(e, index % e.columns, index / e.columns);
-  }
-}
+// h264_predicted has a block of threads for each macroblock.
+KERNEL h264_predicted(h264::Encoder e) { h264::encode_inter(e, blockIdx.x, blockIdx.y); }
