@@ -241,6 +241,8 @@ func (p *Program) Run(slot int, readback *Readback, pixels *Pixels) error {
 	}
 
 	lastFrameBegan.Store(clock.Now())
+	framesOnGPU.Add(1)
+	defer framesOnGPU.Add(-1)
 	return p.gpu.Do(func() error {
 		return p.runOnGPU(slot, readback, pixels)
 	})

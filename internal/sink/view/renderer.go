@@ -128,6 +128,9 @@ func (r *Renderer) fill(image *Image, frame *camera.Frame) error {
 	if err := frame.CompleteChroma(); err != nil {
 		return err
 	}
+	if pool.spec.Video.Step != LeftAsRGB {
+		r.yieldToOtherCameras(frame)
+	}
 	return r.program.Read(frame.Slot, pool.readback, image.pixels)
 }
 

@@ -1,10 +1,14 @@
 package view
 
 import (
+	"time"
+
+	"github.com/zerocam/zerocam/internal/camera"
 	"github.com/zerocam/zerocam/internal/camera/network/coded"
 	"github.com/zerocam/zerocam/internal/program"
 	"github.com/zerocam/zerocam/internal/stage/h264"
 	"github.com/zerocam/zerocam/internal/stage/yuv"
+	"github.com/zerocam/zerocam/internal/sys/clock"
 )
 
 // VideoStep says how far a GPU takes an image on its way into a video.
@@ -52,6 +56,21 @@ func (p *Pool) videoStages() []program.Stage {
 	default:
 		return nil
 	}
+}
+
+// yieldToOtherCameras lets their frames go ahead of this frame's video. It leaves the camera ample time before its
+// next frame.
+func (r *Renderer) yieldToOtherCameras(frame *camera.Frame) {
+	const (
+		longestWait   = 2 * time.Millisecond
+		shareOfPeriod = 0.25
+	)
+	if !r.info.Live || r.info.FPS == 0 {
+		return
+	}
+
+	usable := shareOfPeriod / r.info.FPS * float64(time.Second)
+	program.YieldToFrames(min(frame.Dequeued+int64(usable), clock.Now()+int64(longestWait)))
 }
 
 // Restart makes the next image depend on no earlier one, so that a new sink can begin with it.
