@@ -21,6 +21,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/zerocam/zerocam/capture"
+	"github.com/zerocam/zerocam/internal/format/h264enc"
 	"github.com/zerocam/zerocam/internal/sink"
 	"github.com/zerocam/zerocam/internal/sink/quota"
 	"github.com/zerocam/zerocam/internal/sink/video"
@@ -226,6 +227,39 @@ func TestAnEventThatIsInNoClipCountsAsLost(t *testing.T) {
 	if lost := r.stats.EventsLost["clips"]; lost != 1 || len(readClips(t, dir)) != 0 {
 		t.Errorf("%d events count as lost, and the clips are %+v", lost, readClips(t, dir))
 	}
+}
+
+func TestAnEventJustBeforeTheFirstFrameIsInItsClip(t *testing.T) {
+	dir := t.TempDir()
+	s, err := Open(new(sink.Files), Options{Dir: dir, MaxLength: time.Hour, Encoder: video.GPUEncoder(0)}, zap.NewNop())
+	must(t, err)
+	lost := 0
+	s.OnLostEvents(func(count int) { lost += count })
+
+	now := time.Now()
+	first := job{
+		result: pipeline.Result{Camera: "door", Time: now, FPS: 10, Frame: greyKeyFrame()},
+		note:   note{time: now},
+		lateEvents: []note{
+			{time: now.Add(-time.Minute), events: [][]byte{[]byte(`{"sequence":1}`)}},
+			{time: now.Add(-100 * time.Millisecond), events: [][]byte{[]byte(`{"sequence":2}`)}},
+		},
+	}
+	s.recorderOf("door").send(first)
+	must(t, s.Close())
+
+	clips := readClips(t, dir)
+	if lost != 1 || len(clips) != 1 || !slices.Equal(clips[0].Events, []savedMoment{{Sequence: 2}}) {
+		t.Errorf("%d events are lost, and the clips are %+v", lost, clips)
+	}
+}
+
+// greyKeyFrame returns a frame as the GPU quantises it.
+func greyKeyFrame() pipeline.Frame {
+	header := h264enc.Header{Width: 16, Height: 16}
+	memory := make([]byte, header.FrameBytes())
+	*h264enc.FrameIn(memory).Header = header
+	return pipeline.Frame{Buffers: [][]byte{memory}}
 }
 
 func TestTheFilterSelectsEvents(t *testing.T) {

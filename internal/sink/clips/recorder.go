@@ -38,6 +38,24 @@ func (j *job) returnLoan() {
 	}
 }
 
+// adoptRecentEvents gives a video's first frame the events from just before it, which can have no video of their
+// own. A sink gets those when a reload adds it while their frame is under way.
+func (j *job) adoptRecentEvents() {
+	const recent = time.Second
+
+	var adopted [][]byte
+	var others []note
+	for _, late := range j.lateEvents {
+		if j.note.time.Sub(late.time) <= recent && !late.endsLostTrack {
+			adopted = append(adopted, late.events...)
+		} else {
+			others = append(others, late)
+		}
+	}
+	j.note.events = append(adopted, j.note.events...)
+	j.lateEvents = others
+}
+
 // recorder is the goroutine that divides one camera's results into sessions.
 //
 // The sink's goroutine calls send and isIdle, and finally stop.
@@ -117,6 +135,9 @@ func (r *recorder) handle(j *job) {
 	}
 	defer j.returnLoan()
 
+	if r.session == nil && !j.result.EventsOnly {
+		j.adoptRecentEvents()
+	}
 	for _, late := range j.lateEvents {
 		r.addLateEvent(late)
 	}
