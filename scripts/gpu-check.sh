@@ -21,7 +21,6 @@
 #   network               PyTorch, and the shared data
 #   nvdec                 the tests of internal/camera/network and internal/camera/nvdec
 #   blur                  what blur/latency.py says, and the shared data
-#   clips                 ffmpeg with libx264
 #   python                PyTorch, CuPy and JAX
 #   tests                 python3 with OpenCV, and NVIDIA's EGL driver
 #   memcheck, racecheck   those, and the CUDA toolkit's compute-sanitizer
@@ -165,7 +164,7 @@ step_network() {
 
 step_blur() {
 	# shellcheck disable=SC2086 # a list of words
-	python3 blur/latency.py --zerocam ./zerocam --shared shared ${BLUR:-}
+	python3 blur/latency.py --zerocam ./zerocam --shared shared --samples data ${BLUR:-}
 }
 
 step_service() {
