@@ -28,8 +28,8 @@ var baseScales = [qpPerDoubling][3]int32{
 // transformGains is what a multiplier times its base scale must be, so that the two transforms cancel out.
 var transformGains = [3]int32{1 << 17, 1 << 17 * 4 / 5, 1 << 17 * 16 / 25}
 
-// highChromaQPs gives the chroma's QP for each of the luma's from firstHighQP on. It is the standard's Table 8-15.
-var highChromaQPs = []int32{29, 30, 31, 32, 32, 33, 34, 34, 35, 35, 36, 36, 37, 37, 37, 38, 38, 38, 39, 39, 39, 39}
+// highChromaTable gives the chroma's QP for each of the luma's from firstHighQP on. It is the standard's Table 8-15.
+var highChromaTable = []int32{29, 30, 31, 32, 32, 33, 34, 34, 35, 35, 36, 36, 37, 37, 37, 38, 38, 38, 39, 39, 39, 39}
 
 const firstHighQP = 30
 
@@ -58,7 +58,7 @@ func newControl(header h264enc.Header) control {
 
 	chromaQP := header.QP
 	if header.QP >= firstHighQP {
-		chromaQP = highChromaQPs[header.QP-firstHighQP]
+		chromaQP = highChromaTable[header.QP-firstHighQP]
 	}
 
 	luma := newQuantiser(header.QP, header.IsKey())
