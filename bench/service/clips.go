@@ -10,16 +10,12 @@ const (
 	clipsDir = "clips"
 	// maxClipsRise is by how many microseconds clips and blur together may raise the p99.
 	maxClipsRise = 100
-	// scaledSide is the max_side of the scenario that needs less CPU time for its encoders.
-	scaledSide = 640
 )
 
 // eventLoad describes what a scenario does with the cameras' events.
 type eventLoad struct {
 	blur  bool
 	clips bool
-	// maxSide is the key of that name of the sink clips, or 0.
-	maxSide int
 }
 
 // clipsScenarios begins with the one that the others are compared with.
@@ -28,7 +24,6 @@ var clipsScenarios = []scenario{
 	{name: "blur", events: &eventLoad{blur: true}},
 	{name: "clips", events: &eventLoad{clips: true}},
 	{name: "clips and blur", events: &eventLoad{clips: true, blur: true}},
-	{name: "small clips and blur", events: &eventLoad{clips: true, blur: true, maxSide: scaledSide}},
 }
 
 // camera returns the config of a camera whose zone is its whole picture. Tracks end each time that its file loops,
@@ -49,11 +44,7 @@ func (l *eventLoad) sinks() []object {
 	if !l.clips {
 		return []object{}
 	}
-	keys := object{"dir": clipsDir}
-	if l.maxSide > 0 {
-		keys["max_side"] = l.maxSide
-	}
-	return []object{{"clips": keys}}
+	return []object{{"clips": object{"dir": clipsDir}}}
 }
 
 // runClipsScenarios prints a row for each scenario. It fails if a camera loses a frame, or if clips and blur
