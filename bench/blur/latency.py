@@ -23,7 +23,8 @@ import numpy as np
 
 TARGET_MICROSECONDS = 100
 WARM_UP_FRAMES = 60
-SIZE = (1920, 1080)
+# The scene is composed at this size, whatever that of the cameras.
+SCENE_SIZE = (1920, 1080)
 FPS = 30
 VIDEO_FRAMES = 60
 # This is the standard deviation of the noise, which is that of a camera in daylight.
@@ -67,20 +68,22 @@ def write_video(path: Path, options: argparse.Namespace) -> None:
     face = cv2.imread(str(options.shared / "photos/astronaut.png"))[20:240, 120:340]
     side = face.shape[0]
     random = np.random.default_rng(1)
+    width, height = options.size
 
     with path.open("wb") as video:
-        video.write(f"YUV4MPEG2 W{SIZE[0]} H{SIZE[1]} F30:1 C420jpeg\n".encode())
+        video.write(f"YUV4MPEG2 W{width} H{height} F30:1 C420jpeg\n".encode())
         for n in range(VIDEO_FRAMES):
             is_read, picture = street.read()
             if not is_read:
                 sys.exit(f"{options.samples} has no vtest.avi")
 
-            picture = cv2.resize(picture, SIZE)
+            picture = cv2.resize(picture, SCENE_SIZE)
             sway = round(20 * math.sin(2 * math.pi * n / VIDEO_FRAMES))
             for top in (40, 820):
                 for left in range(140 + sway, 1700, 470):
                     picture[top : top + side, left : left + side] = face
 
+            picture = cv2.resize(picture, (width, height))
             planes = cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420)
             noise = random.standard_normal(planes.shape, np.float32) * NOISE_LEVELS
             video.write(b"FRAME\n")
@@ -93,7 +96,7 @@ def config_of(case: Case, video: Path, options: argparse.Namespace) -> Json:
     if case.has_blur:
         stages.append({"blur": {"labels": ["face"]}})
 
-    width, height = SIZE
+    width, height = options.size
     zone = {"name": "all", "polygon": [[0, 0], [width, 0], [width, height], [0, height]]}
     cameras = [
         {
@@ -172,6 +175,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument(
         "--samples", type=Path, default=Path("/usr/share/doc/opencv-doc/examples/data")
     )
+    parser.add_argument("--size", type=int, nargs=2, default=SCENE_SIZE, help="width and height")
     parser.add_argument("--cameras", type=int, default=16)
     parser.add_argument("--frames", type=int, default=300)
     parser.add_argument("--rounds", type=int, default=3, help="how often the cases take turns")
