@@ -1,5 +1,7 @@
 package h264enc
 
+import "github.com/zerocam/zerocam/internal/geometry/intmath"
+
 const (
 	// frameNumberBits is the length of frame_num, which wraps around.
 	frameNumberBits = 8
@@ -23,8 +25,13 @@ const highestLevel = 62
 
 func levelOf(h *Header, fps float64) uint32 {
 	macroblocks := h.Columns() * h.Rows()
+
+	// By section A.3.1, a narrow picture counts as an eighth of the square over its longer side.
+	longerSide := max(h.Columns(), h.Rows())
+	size := max(macroblocks, intmath.DivideUp(longerSide*longerSide, 8))
+
 	for _, limit := range levelLimits {
-		if macroblocks <= limit.macroblocks && float64(macroblocks)*fps <= limit.macroblocksPerSecond {
+		if size <= limit.macroblocks && float64(macroblocks)*fps <= limit.macroblocksPerSecond {
 			return limit.number
 		}
 	}
@@ -126,14 +133,15 @@ func (w *bitWriter) pictureParameters() {
 	w.endUnit()
 }
 
-// beginKeySlice writes the header of a key frame's slice, by section 7.3.3.
-func (w *bitWriter) beginKeySlice(h *Header) {
+// beginKeySlice writes the header of a key frame's slice, by section 7.3.3. Two key frames in a row must differ in
+// their id.
+func (w *bitWriter) beginKeySlice(h *Header, id int) {
 	const onlyIntraSlices = 7
 
 	w.beginSlice(h, nalKeySlice, onlyIntraSlices)
-	w.unsigned(int(h.Number % 2)) // idr_pic_id, which must differ between two key frames in a row
-	w.flag(false)                 // no_output_of_prior_pics_flag
-	w.flag(false)                 // long_term_reference_flag
+	w.unsigned(id) // idr_pic_id
+	w.flag(false)  // no_output_of_prior_pics_flag
+	w.flag(false)  // long_term_reference_flag
 	w.endSliceHeader(h)
 }
 

@@ -7,6 +7,8 @@ type Writer struct {
 	// next is the number of the frame that follows the last one written, once hasBegun is set.
 	next     uint32
 	hasBegun bool
+	// keyID alternates between 0 and 1.
+	keyID int
 }
 
 // NewWriter returns a writer for a video with about that frame rate.
@@ -29,7 +31,8 @@ func (w *Writer) Write(f Frame) []byte {
 	if f.IsKey() {
 		w.bits.sequenceParameters(f.Header, w.fps)
 		w.bits.pictureParameters()
-		w.bits.beginKeySlice(f.Header)
+		w.bits.beginKeySlice(f.Header, w.keyID)
+		w.keyID = 1 - w.keyID
 		s.writeKeyMacroblocks()
 	} else {
 		w.bits.beginPredictedSlice(f.Header)

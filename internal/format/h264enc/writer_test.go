@@ -28,6 +28,9 @@ func TestAKeyFrameDescribesTheVideo(t *testing.T) {
 		{3840, 2160, 60, 52},
 		{7680, 4320, 30, 62},
 		{18, 2, 30, 42},
+		{4208, 240, 30, 42},
+		{4224, 240, 30, 51},
+		{240, 8704, 30, 62},
 	} {
 		var units h264.AnnexB
 		frame := greyFrame(Header{Width: c.width, Height: c.height})
@@ -64,6 +67,16 @@ func TestAFrameIsLeftOutIfTheOneBeforeItIsMissing(t *testing.T) {
 		if (data != nil) != c.isWritten {
 			t.Errorf("%+v: got %d bytes", c, len(data))
 		}
+	}
+}
+
+// A decoder could otherwise take them for one frame.
+func TestTwoKeyFramesInARowDifferEvenIfAFrameBetweenThemIsMissing(t *testing.T) {
+	w := NewWriter(30)
+	first := bytes.Clone(w.Write(greyFrame(Header{Number: 1, Width: 16, Height: 16})))
+	second := w.Write(greyFrame(Header{Number: 3, Width: 16, Height: 16}))
+	if bytes.Equal(first, second) {
+		t.Errorf("both are %x", first)
 	}
 }
 
