@@ -15,6 +15,9 @@ import (
 // restartInterval is the least time between two starts of an [H264Stream]'s ffmpeg.
 const restartInterval = 2 * time.Second
 
+// minFrameDistance keeps two frames from having the same time in an MP4, whose clock ticks every 11 µs.
+const minFrameDistance = 20 * time.Microsecond
+
 // H264Options configures an [H264Stream].
 type H264Options struct {
 	// Encoder comes from [FindH264Encoder] or [GPUEncoder].
@@ -44,6 +47,8 @@ type H264Stream struct {
 
 	// writer is nil unless the frames come quantised. They then need no process.
 	writer *h264enc.Writer
+	// earliestTime is the least time that the next quantised frame may have.
+	earliestTime time.Duration
 	// process is nil before the first frame, and after a failure.
 	process *h264Process
 	// writtenSlot is the slot of the last frame that the process was given.
@@ -99,7 +104,11 @@ func (s *H264Stream) writeQuantised(r *pipeline.Result) {
 		s.options.OnLoss(1)
 		return
 	}
-	s.options.OnUnit(&coded.Unit{Data: data, IsKey: frame.IsKey(), Time: s.timing.elapsed()})
+
+	// A camera that is faster than its stated rate can give two frames one slot. Later frames need them both.
+	at := max(s.timing.elapsed(), s.earliestTime)
+	s.earliestTime = at + minFrameDistance
+	s.options.OnUnit(&coded.Unit{Data: data, IsKey: frame.IsKey(), Time: at})
 }
 
 func (s *H264Stream) writeToFFmpeg(r *pipeline.Result) error {
