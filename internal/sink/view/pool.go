@@ -152,6 +152,13 @@ func (p *Pool) put(image *Image) {
 	}
 }
 
+// markUsed keeps the pool from being given to another view, until [Renderer.KeepOnly] says that it is unused.
+func (p *Pool) markUsed() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.unused = false
+}
+
 // setInUse with false frees the idle images. The readback stays, in case a sink wants the view
 // again, because only closing the program frees that.
 func (p *Pool) setInUse(inUse bool) error {

@@ -36,8 +36,8 @@ func NewRenderer(p *program.Program, info camera.Info, onGPU bool, log *zap.Logg
 	}
 }
 
-// Pool returns the pool of a view. It is the same each time. It is nil if the view would show what the
-// camera hides, and for the native view of a rig, which has no bytes of its own.
+// Pool returns the pool of a view. It stays the same while it is in use. It is nil if the view would show
+// what the camera hides, and for the native view of a rig, which has no bytes of its own.
 func (r *Renderer) Pool(spec Spec) *Pool {
 	if r.withholds(spec) || (spec.Kind == Native && r.program.IsRig()) {
 		return nil
@@ -50,14 +50,31 @@ func (r *Renderer) Pool(spec Spec) *Pool {
 		spec.Video = Video{}
 	}
 	spec = spec.within(r.program)
+
+	pool := r.findPool(spec)
+	if pool == nil {
+		pool = &Pool{renderer: r, spec: spec}
+		r.pools = append(r.pools, pool)
+	}
+	pool.markUsed()
+	return pool
+}
+
+// findPool returns nil if no pool can make the view. An encoder's memory on the GPU lasts as long as the program, so
+// an unused one is given another bit rate. Otherwise each reload that changes that rate would take more memory.
+func (r *Renderer) findPool(spec Spec) *Pool {
 	for _, pool := range r.pools {
 		if pool.spec == spec {
 			return pool
 		}
 	}
-	pool := &Pool{renderer: r, spec: spec}
-	r.pools = append(r.pools, pool)
-	return pool
+	for _, pool := range r.pools {
+		if pool.unused && pool.spec.withBitRate(spec.Video.Kbps) == spec {
+			pool.setBitRate(spec.Video.Kbps)
+			return pool
+		}
+	}
+	return nil
 }
 
 // KeepOnly says which pools are in use. The others free their images, those that sinks still hold

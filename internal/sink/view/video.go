@@ -73,6 +73,18 @@ func (r *Renderer) yieldToOtherCameras(frame *camera.Frame) {
 	program.YieldToFrames(min(frame.Dequeued+int64(usable), clock.Now()+int64(longestWait)))
 }
 
+func (s Spec) withBitRate(kbps int) Spec {
+	s.Video.Kbps = kbps
+	return s
+}
+
+func (p *Pool) setBitRate(kbps int) {
+	p.spec.Video.Kbps = kbps
+	if p.encoder != nil {
+		p.encoder.SetBitRate(kbps)
+	}
+}
+
 // Restart makes the next image depend on no earlier one, so that a new sink can begin with it.
 func (p *Pool) Restart() {
 	if p.encoder != nil {

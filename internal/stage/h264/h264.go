@@ -79,6 +79,12 @@ func NewEncoder(kbps int) *Encoder {
 	return &Encoder{kbps: kbps}
 }
 
+// SetBitRate replaces the bit rate, from the next frame on.
+func (e *Encoder) SetBitRate(kbps int) {
+	e.kbps = kbps
+	e.rate = newRateControl(kbps, int(e.header.Width)*int(e.header.Height))
+}
+
 // Restart makes the next frame a key frame.
 func (e *Encoder) Restart() {
 	e.keys = keySchedule{}
@@ -93,8 +99,8 @@ func (e *Encoder) Stage() program.Stage {
 func (e *Encoder) build(b *program.Builder) error {
 	input := b.Input()
 	e.frame = b.Frame()
-	e.rate = newRateControl(e.kbps, input.Layout.Width*input.Layout.Height)
 	e.header = h264enc.Header{Width: int32(input.Layout.Width), Height: int32(input.Layout.Height)}
+	e.SetBitRate(e.kbps)
 	e.hostControl = typed.Shared[control](b, 1)
 
 	columns := e.header.Columns()
