@@ -98,7 +98,7 @@ func (p *Publisher[R]) preallocateImages() error {
 	// Sinks that share a pool can each hold different images.
 	counts := map[*view.Pool]int{}
 	for _, s := range p.subscriptions {
-		counts[s.images] += s.imagesToPreallocate()
+		counts[s.images] += s.imagesToPreallocate(p.camera)
 	}
 
 	for _, s := range p.subscriptions {

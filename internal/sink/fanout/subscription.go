@@ -17,6 +17,8 @@ const (
 	// eventAllowance multiplies those for a sink that takes only the frames of events. It is idle for most of
 	// the time, and must not miss one when a crowd gives events in many frames in a row.
 	eventAllowance = 4
+	// videoImages is how many images a sink of video needs, as those after a key frame have to wait for that.
+	videoImages = 3
 )
 
 // subscription is the state of one camera with one sink.
@@ -68,11 +70,15 @@ func (s *subscription[R]) connect(q *queue[R], images *view.Pool, stream *coded.
 }
 
 // imagesToPreallocate returns how many images to allocate before the first frame. Those are the
-// ones that would otherwise be allocated within a frame's latency, or while a recording waits.
-func (s *subscription[R]) imagesToPreallocate() int {
+// ones that would otherwise be allocated within a frame's latency, or while a recording waits. Making
+// a video's first image also loads its encoder, which holds up all cameras.
+func (s *subscription[R]) imagesToPreallocate(camera string) int {
 	output := &s.queue.output
 	isRecorder := output.takesImages() && output.View.Kind == view.Native
+	isVideo := output.View.Video.Step != view.LeftAsRGB
 	switch {
+	case isVideo && output.WantsImage(camera, 0):
+		return videoImages
 	case !output.takesEarlyImages() && !isRecorder:
 		return 0
 	case output.Loans > 0:
