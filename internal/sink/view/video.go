@@ -52,6 +52,9 @@ func (p *Pool) videoStages() []program.Stage {
 		return []program.Stage{yuv.Stage()}
 	case Quantised:
 		p.encoder = h264.NewEncoder(p.spec.Video.Kbps)
+		if p.renderer.info.Live {
+			p.encoder.Stagger()
+		}
 		return []program.Stage{yuv.Stage(), p.encoder.Stage()}
 	default:
 		return nil

@@ -87,7 +87,12 @@ func (e *Encoder) SetBitRate(kbps int) {
 
 // Restart makes the next frame a key frame.
 func (e *Encoder) Restart() {
-	e.keys = keySchedule{}
+	e.keys.restart()
+}
+
+// Stagger keeps the key frames apart from those of other cameras. The video then differs from run to run.
+func (e *Encoder) Stagger() {
+	e.keys.stagger()
 }
 
 // Stage returns the last stage of a readback on the GPU. Its input has pixfmt.NewEncoderLayout, and its output is an

@@ -20,8 +20,34 @@ func TestKeyFramesAreASecondApart(t *testing.T) {
 }
 
 func TestAFileThatWasHeldUpGoesOnWithAKeyFrame(t *testing.T) {
-	schedule := keySchedule{lastKey: 5, lastFrame: time.Now().Add(-time.Minute)}
+	schedule := keySchedule{nextKey: 6, lastFrame: time.Now().Add(-time.Minute)}
 	if !schedule.isDue(5.1) {
 		t.Error("the frame is no key frame")
+	}
+}
+
+func TestCamerasThatStartTogetherHaveTheirKeyFramesApart(t *testing.T) {
+	const cameras = 1000
+	schedules := make([]keySchedule, cameras)
+	for i := range schedules {
+		schedules[i].stagger()
+		schedules[i].isDue(0)
+	}
+
+	total := 0
+	for frame := 1; frame <= 20; frame++ {
+		keys := 0
+		for i := range schedules {
+			if schedules[i].isDue(float64(frame) / 10) {
+				keys++
+			}
+		}
+		if keys > cameras/4 {
+			t.Errorf("frame %d is a key frame of %d cameras", frame, keys)
+		}
+		total += keys
+	}
+	if total != 2*cameras {
+		t.Errorf("there are %d key frames in two seconds", total)
 	}
 }
