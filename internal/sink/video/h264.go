@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime"
 	"time"
 
 	"github.com/zerocam/zerocam/internal/camera/network/coded"
@@ -17,6 +18,10 @@ const restartInterval = 2 * time.Second
 
 // minFrameDistance keeps two frames from having the same time in an MP4, whose clock ticks every 11 µs.
 const minFrameDistance = 20 * time.Microsecond
+
+// writerSlots is a semaphore that keeps the writing of quantised frames to half the processors. Go lets a goroutine
+// run for 10 ms, so many cameras' writers could otherwise keep a camera waiting that long.
+var writerSlots = make(chan struct{}, max(runtime.GOMAXPROCS(0)/2, 1))
 
 // H264Options configures an [H264Stream].
 type H264Options struct {
@@ -99,7 +104,9 @@ func (s *H264Stream) writeQuantised(r *pipeline.Result) {
 	}
 
 	frame := h264enc.FrameIn(r.Frame.Buffers[0])
+	writerSlots <- struct{}{}
 	data := s.writer.Write(frame)
+	<-writerSlots
 	if data == nil {
 		s.options.OnLoss(1)
 		return
