@@ -17,7 +17,7 @@ const (
 	// eventAllowance multiplies those for a sink that takes only the frames of events. It is idle for most of
 	// the time, and must not miss one when a crowd gives events in many frames in a row.
 	eventAllowance = 4
-	// videoImages is how many images a sink of video needs, as those after a key frame have to wait for that.
+	// videoImages is how many images a sink of video needs, because the next ones come while it writes a key frame.
 	videoImages = 3
 )
 
