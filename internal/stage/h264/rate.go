@@ -11,6 +11,8 @@ const (
 	// defaultBitsPerPixel gives the ceiling of the bit rate, per second, if the user has set none. For 1080p that is
 	// about 10 Mbit/s, which only noise or a picture that moves as a whole will reach.
 	defaultBitsPerPixel = 5
+	// maxDefaultBitRate limits that for larger pictures, so that a clip's pre-roll holds the default three seconds.
+	maxDefaultBitRate = 16e6
 	// bitsPerLevel is about what the stream needs for each level that is not zero.
 	bitsPerLevel = 7
 
@@ -31,7 +33,8 @@ type rateControl struct {
 
 func newRateControl(kbps, pixels int) *rateControl {
 	if kbps == 0 {
-		return &rateControl{lowestQP: defaultQP, bitsPerSecond: defaultBitsPerPixel * float64(pixels)}
+		ceiling := min(defaultBitsPerPixel*float64(pixels), maxDefaultBitRate)
+		return &rateControl{lowestQP: defaultQP, bitsPerSecond: ceiling}
 	}
 	return &rateControl{lowestQP: bestQP, bitsPerSecond: 1000 * float64(kbps)}
 }
