@@ -15,7 +15,11 @@ var framesOnGPU atomic.Int32
 // work of the first would otherwise delay the others.
 func YieldToFrames(deadline int64) {
 	const interval = 500 * time.Microsecond
-	for framesOnGPU.Load() > 0 && clock.Now() < deadline {
+	for clock.Now() < deadline {
+		// The sleep comes first, because other frames of the same instant may not have been dequeued yet.
 		time.Sleep(interval)
+		if framesOnGPU.Load() == 0 {
+			return
+		}
 	}
 }
