@@ -156,6 +156,15 @@ func TestDrawingOnThePage(t *testing.T) {
 	t.Run("a line that a finger draws counts there", func(t *testing.T) { drawLineWithFinger(t, tab) })
 }
 
+// openStillPicture opens the page of a camera that shows the file still.png, which has the given size.
+func openStillPicture(t *testing.T, tab *browser.Tab, size image.Point, camera string) *drawingPage {
+	t.Helper()
+	s := newStoppedSite(t)
+	s.put("still.png", string(testenv.PNG(t, image.NewGray(image.Rectangle{Max: size}))))
+	tab.Do(t, chromedp.EmulateViewport(700, 500))
+	return openDrawingPage(t, tab, s, camera)
+}
+
 // The remap makes an image of 120x90 from a picture of 200x150. The config is indented as few are.
 func editShapes(t *testing.T, tab *browser.Tab) {
 	const (
@@ -164,10 +173,7 @@ func editShapes(t *testing.T, tab *browser.Tab) {
 		motion = "     - motion:\n         threshold: 30 # a comment\n"
 		zones  = "    zones: [{dwell: 2, name: porch, polygon: [[10, 10], [50, 10], [-20, 50]]}]\n"
 	)
-	s := newStoppedSite(t)
-	s.put("still.png", string(testenv.PNG(t, image.NewGray(image.Rect(0, 0, 200, 150)))))
-	tab.Do(t, chromedp.EmulateViewport(700, 500))
-	p := openDrawingPage(t, tab, s, head+remap+motion+zones)
+	p := openStillPicture(t, tab, image.Pt(200, 150), head+remap+motion+zones)
 	p.size = image.Pt(120, 90)
 	p.await(browser.Says(browser.Element(".caption"), "Last picture"))
 
@@ -223,10 +229,7 @@ func addAndRemoveBlur(t *testing.T, tab *browser.Tab) {
 		blur   = "      - blur: {only_polygons: true, polygons: [[[10, 10], [50, 10], [50, 40], [10, 40]]], size: [120, 90]}\n"
 		zones  = "    zones:\n      - {name: zone1, polygon: [[70, 50], [110, 50], [110, 80], [70, 80]]}\n"
 	)
-	s := newStoppedSite(t)
-	s.put("still.png", string(testenv.PNG(t, image.NewGray(image.Rect(0, 0, 120, 90)))))
-	tab.Do(t, chromedp.EmulateViewport(700, 500))
-	p := openDrawingPage(t, tab, s, head)
+	p := openStillPicture(t, tab, image.Pt(120, 90), head)
 	p.size = image.Pt(120, 90)
 	drawBlur := func() {
 		p.press(".tools button", "Blur")
